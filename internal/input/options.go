@@ -1,0 +1,70 @@
+package input
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/record/sheet"
+)
+
+// TSV is a value for Options.Format. Its blocks are CSV with a tab for the delimiter.
+const TSV block.Format = "tsv"
+
+// Options say how to read a source. The zero value works everything out.
+type Options struct {
+	// Format is by default that of the file's extension. Set it to Lines for a task
+	// that reads lines, so that faulty quoting in a .csv file does not stop it.
+	Format block.Format
+
+	// Records says that the task wants structs or maps. A source with no known
+	// extension is then JSON Lines or CSV, by its first character, instead of Lines.
+	Records bool
+
+	Delimiter rune            // of CSV fields; 0 to work it out from the header
+	Encoding  string          // a name from the WHATWG standard, or "bytes"; by default UTF-8
+	Decimal   block.Decimal   // point or comma; by default what each column shows
+	DateOrder block.DateOrder // dmy or mdy; by default what each column shows
+}
+
+// Validate reports an option that has no meaning, by the name of its flag.
+func (o Options) Validate() error {
+	switch {
+	case !slices.Contains([]block.Format{"", block.Lines, block.CSV, TSV, block.JSONL}, o.Format):
+		return fmt.Errorf("unknown --input-format %q; use lines, csv, tsv or jsonl", o.Format)
+	case o.Delimiter != 0 && !sheet.CanDelimit(o.Delimiter):
+		return fmt.Errorf("--delimiter cannot be %q; use one ASCII character other than a quote or a line end", o.Delimiter)
+	case !slices.Contains([]block.Decimal{"", block.DecimalPoint, block.DecimalComma}, o.Decimal):
+		return fmt.Errorf("unknown --decimal %q; use point or comma", o.Decimal)
+	case !slices.Contains([]block.DateOrder{"", block.DayFirst, block.MonthFirst}, o.DateOrder):
+		return fmt.Errorf("unknown --date-order %q; use dmy or mdy", o.DateOrder)
+	}
+	_, err := decoderFor(o.Encoding)
+	return err
+}
+
+var extensions = map[string]block.Format{
+	".csv": block.CSV, ".tsv": TSV, ".jsonl": block.JSONL, ".ndjson": block.JSONL,
+}
+
+// startsJSON also matches an array of objects, so that it is refused as JSON and not as CSV.
+var startsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{`)
+
+// format returns the format of the named source, whose text starts with head.
+func (o Options) format(name, head string) block.Format {
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")
+	switch known := extensions[filepath.Ext(name)]; {
+	case o.Format != "":
+		return o.Format
+	case known != "":
+		return known
+	case !o.Records:
+		return block.Lines
+	case startsJSON.MatchString(head):
+		return block.JSONL
+	}
+	return block.CSV
+}
