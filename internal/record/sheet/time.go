@@ -41,6 +41,14 @@ func Time(cell string, order block.DateOrder) (time.Time, error) {
 	return time.Time{}, errNotClock
 }
 
+// YearFirstTime is Time for text that has no column to settle the order of day and month.
+func YearFirstTime(s string) (time.Time, error) {
+	if year, _ := cutDigits(s); len(year) != 4 {
+		return time.Time{}, errNotDate
+	}
+	return Time(s, "")
+}
+
 // dateParts are a day, a month and a year as written, in any order.
 type dateParts [3]string
 

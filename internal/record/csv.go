@@ -1,0 +1,57 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"unsafe"
+
+	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/record/sheet"
+)
+
+// readCSV yields each row below the header.
+func (r *Reader[T]) readCSV(layout *block.Layout, text string, yield func(T) error) error {
+	if len(layout.Columns) == 0 {
+		return nil // every row is blank
+	}
+	fill, err := newBinder(layout.Columns, r.json).record(reflect.TypeFor[T]())
+	if err != nil {
+		r.line = layout.HeaderLine
+		return r.fault(err)
+	}
+	for rows := sheet.NewScanner(layout, text, r.line); ; {
+		err := rows.Scan()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil && rows.Line <= layout.HeaderLine {
+			continue
+		}
+		r.line = rows.Line
+		if err == nil {
+			err = checkWidth(layout, rows.Cells)
+		}
+		if err == nil {
+			err = fill(unsafe.Pointer(r.fresh()), rows.Cells)
+		}
+		if err != nil {
+			return r.fault(err)
+		}
+		if err := yield(r.record); err != nil {
+			return err
+		}
+	}
+}
+
+func checkWidth(layout *block.Layout, cells []string) error {
+	got, want := len(cells), len(layout.Columns)
+	switch {
+	case got == want, got > want && got <= want+layout.Padding && sheet.Extent(cells) <= want:
+		return nil
+	case got == 1:
+		return fmt.Errorf("1 field, but the header has %d; the row is %s", want, excerpt(cells[0]))
+	}
+	return fmt.Errorf("%d fields, but the header has %d", got, want)
+}
