@@ -61,12 +61,14 @@ type numeric interface {
 func number[N, Wide numeric](parse func(string, block.Decimal, int) (Wide, error)) func(block.Decimal) setter {
 	return func(mark block.Decimal) setter {
 		return func(p unsafe.Pointer, cell string) error {
-			n, err := parse(strings.TrimSpace(cell), mark, 8*int(unsafe.Sizeof(N(0))))
+			n, err := parse(strings.TrimSpace(cell), mark, bitsOf[N]())
 			*(*N)(p) = N(n)
 			return err
 		}
 	}
 }
+
+func bitsOf[N numeric]() int { return 8 * int(unsafe.Sizeof(N(0))) }
 
 func parsed[V any](parse func(string) (V, error)) setter {
 	return func(p unsafe.Pointer, cell string) (err error) {

@@ -32,12 +32,14 @@ func Check(span *block.Span, b block.Block, data []byte) error {
 }
 
 // startsWithNUL looks at the first line and the byte after it, where UTF-16 must have a NUL.
-// One further on is a stray character in text.
+// A NUL with no other near it is a stray character in text, and so is one further on.
 func startsWithNUL(data []byte, newline byte) bool {
-	if end := bytes.IndexByte(data, newline); end >= 0 {
-		data = data[:min(end+2, len(data))]
+	const near = 1024
+	first := bytes.IndexByte(data, 0)
+	if first < 0 || bytes.IndexByte(data[:max(first-1, 0)], newline) >= 0 {
+		return false
 	}
-	return bytes.IndexByte(data, 0) >= 0
+	return first < 2 || bytes.IndexByte(data[first+1:min(first+near, len(data))], 0) >= 0
 }
 
 func firstInvalid(data []byte) (at int) {

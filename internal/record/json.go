@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/record/sheet"
 )
@@ -31,7 +32,9 @@ func newJSONDecoder(t reflect.Type) *jsonDecoder {
 	d := &jsonDecoder{private: map[reflect.Type][]codec.Field{}}
 	d.findPrivate(t, map[reflect.Type]bool{})
 	hooks := []*json.Unmarshalers{
-		json.UnmarshalFromFunc(decodeInteger),
+		json.UnmarshalFromFunc(decodeAny),
+		json.UnmarshalFromFunc(decodeWhole[int]),
+		json.UnmarshalFromFunc(decodeWhole[int64]),
 		json.UnmarshalFromFunc(decodeNumber),
 		json.UnmarshalFromFunc(decodeTime),
 		json.UnmarshalFromFunc(decodeDuration),
@@ -51,8 +54,8 @@ func (d *jsonDecoder) decode(text string, into any) error {
 	return json.Unmarshal(unsafe.Slice(unsafe.StringData(text), len(text)), into, d.options...)
 }
 
-// decodeInteger keeps integers exact, where the library would make every number a float64.
-func decodeInteger(dec *jsontext.Decoder, v *any) error {
+// decodeAny keeps integers exact, where the library would make every number a float64.
+func decodeAny(dec *jsontext.Decoder, v *any) error {
 	if dec.PeekKind() != '0' {
 		return errors.ErrUnsupported
 	}
@@ -71,6 +74,23 @@ func decodeInteger(dec *jsontext.Decoder, v *any) error {
 	if *v, err = strconv.ParseFloat(string(raw), 64); err != nil {
 		return fmt.Errorf("%.60s is out of range", raw)
 	}
+	return nil
+}
+
+// decodeWhole also takes 12.0, which is how pandas writes the integers of a column with gaps.
+func decodeWhole[N int | int64](dec *jsontext.Decoder, n *N) error {
+	if dec.PeekKind() != '0' {
+		return errors.ErrUnsupported
+	}
+	raw, err := dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	whole, err := sheet.Int(alias(raw), block.DecimalPoint, bitsOf[N]())
+	if err != nil {
+		return fmt.Errorf("%.60s %w", raw, err)
+	}
+	*n = N(whole)
 	return nil
 }
 

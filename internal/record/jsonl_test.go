@@ -9,6 +9,8 @@ import (
 func TestJSONL(t *testing.T) {
 	expect(t, "{\"FULL_NAME\":\"Ann\",\"score\":1,\"x\":[]}\r\n \n\n{}", asJSONL, &person{"Ann", 1}, &person{})
 	expect(t, `{"score":2}`, asLines, person{Score: 2})
+	expect(t, "[12.0,1e3]", asJSONL, []int64{12, 1000})
+	refuse[[]int](t, "[12.5]", asJSONL, `in:1: field "0": 12.5 is not a whole number`)
 	expect(t, "[1.50]", asJSONL, []json.Number{"1.50"})
 	expect(t, "[1]\n[2,3]\n", asJSONL, []int{1}, []int{2, 3})
 	expect(t, `{"a":9007199254740993,"b":[18446744073709551615,{"c":-1}],"d":1.0}`, asJSONL, map[string]any{

@@ -66,7 +66,7 @@ func (r *Reader[T]) Read(span *block.Span, b block.Block, data []byte, yield fun
 	if err := Check(span, b, data); err != nil {
 		return err
 	}
-	layout, text := &span.Layout, unsafe.String(unsafe.SliceData(data), len(data))
+	layout, text := &span.Layout, alias(data)
 	switch {
 	case !layout.Format.Text():
 		return r.readRows(layout.Format, data, yield)
@@ -84,6 +84,9 @@ func (r *Reader[T]) fresh() *T {
 	r.record = zero
 	return &r.record
 }
+
+// alias returns data as a string without copying it.
+func alias(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 func deref(t reflect.Type) reflect.Type {
 	if t.Kind() == reflect.Pointer {

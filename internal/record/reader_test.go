@@ -90,10 +90,11 @@ func TestLines(t *testing.T) {
 	expect(t, "a\r\n\n\r\nb\rc\nlast", asLines, "a", "", "", "b\rc", "last")
 	expect(t, "a\r\rb\r", asLines, "a", "", "b")
 	expect[word](t, "h,i\n\"a\nb\",c\n", asCSV, "h,i", `"a`, `b",c`)
-	expect(t, "a\nb\x00\n", asLines, "a", "b\x00")
+	expect(t, "a\nb\x00\x00\n", asLines, "a", "b\x00\x00")
+	expect(t, "stray\x00\n", asLines, "stray\x00")
 	expect(t, "\x00\xff\n", input.Options{Encoding: "bytes"}, "\x00\xff")
 	refuse[string](t, "ok\nZo\xeb\n", asLines, "in:2: byte 0xeb is not valid UTF-8; name the file's encoding")
-	refuse[string](t, "\x1f\x04\n\x00", asLines, "in:1: the text starts with NUL bytes")
+	refuse[string](t, "\x1f\x04\n\x00\x1f\x04\n\x00", asLines, "in:1: the text starts with NUL bytes")
 }
 
 func TestYieldStopsTheReader(t *testing.T) {

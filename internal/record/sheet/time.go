@@ -13,6 +13,7 @@ import (
 
 var (
 	errNotDate     = errors.New("is not a date; write it like 2024-01-31 or 2024-01-31T15:04:05Z")
+	errSerial      = errors.New("is a number, such as a spreadsheet's count of days; save the column as dates, or use a number field")
 	errNotClock    = errors.New("has no readable time of day; write it like 15:04:05, 3:04 PM or 15:04:05+01:00")
 	errShortYear   = errors.New("has a two-digit year; write four digits, or pass --date-order dmy or --date-order mdy")
 	errNotDuration = errors.New("is not a duration; write it with units, like 1h30m or 90s, or as 1:30:00")
@@ -26,6 +27,9 @@ var clocks = []string{
 // Time reads a cell as a date with an optional time of day. Without an offset it is in UTC,
 // so that the result does not depend on the node.
 func Time(cell string, order block.DateOrder) (time.Time, error) {
+	if len(cell) >= 5 && isPlain(cell, true) && !strings.Contains(cell[:5], ".") {
+		return time.Time{}, errSerial
+	}
 	parts, clock := cutDate(cell)
 	day, err := parts.date(order)
 	if err != nil || clock == "" {

@@ -31,7 +31,7 @@ func TestTime(t *testing.T) {
 		{"31/01/2024", mdy, "not a date in the order mdy"},
 		{"31/01/24", "", "two-digit year"},
 		{"2023-02-29", "", "not a date"},
-		{"45322", "", "not a date"},
+		{"45322.5", "", "count of days"},
 		{"2024", "", "not a date"},
 		{"", "", "not a date"},
 		{"2024-02-01 15:04 EST", "", "time of day"},
