@@ -1,0 +1,175 @@
+package shuffle
+
+import (
+	"bytes"
+	"context"
+	"math"
+)
+
+// A merger reads extents as one sequence of groups. Its cursors meet in a tree
+// of losers, where most matches are decided by the prefixes that the nodes hold.
+// The tree is replayed once for each group of an extent, not for each value.
+type merger struct {
+	cursors []cursor
+	tree    []contender // the winner, then the loser of each match
+	sources map[string]*source
+
+	key       []byte // of the current group
+	keySpan   span
+	keyPrefix uint64
+	inGroup   bool
+
+	ctx  context.Context
+	done <-chan struct{}
+	err  error // the first, after which there are no more keys or values
+}
+
+// A contender is a cursor that is at a key or has ended.
+type contender struct {
+	prefix uint64
+	cursor int
+}
+
+const (
+	minReadSize = 4 << 10
+	maxReadSize = 128 << 10
+)
+
+// fanIn returns how many extents one merge may read. Their buffers get half of
+// the budget, and their files stay well within a process's usual limit.
+func fanIn(budget int) int {
+	return min(budget/2/minReadSize, 256)
+}
+
+// newMerger opens from one to fanIn extents, none empty. The caller must call close.
+func newMerger(ctx context.Context, extents []Extent, budget int) *merger {
+	m := &merger{sources: map[string]*source{}, ctx: ctx, done: ctx.Done()}
+	readSize := min(powerOfTwo(budget/2/len(extents)+1)/2, maxReadSize)
+	m.cursors = make([]cursor, 0, len(extents))
+	for _, e := range extents {
+		if m.open(e, readSize); m.err != nil {
+			return m
+		}
+	}
+	m.tree = make([]contender, len(m.cursors))
+	m.tree[0] = m.play(1)
+	return m
+}
+
+func (m *merger) open(e Extent, readSize int) {
+	src := m.sources[e.Path]
+	if src == nil {
+		if src, m.err = openSource(e.Path, &m.err); m.err != nil {
+			return
+		}
+		m.sources[e.Path] = src
+	}
+	if src.holds(e.Offset, e.Size) {
+		buf := borrow(min(readSize, powerOfTwo(int(e.Size))))
+		c := cursor{span: span{source: src}, maxHead: readSize / 2, end: e.Offset + e.Size, buf: buf}
+		c.seek(e.Offset)
+		m.cursors = append(m.cursors, c)
+	}
+}
+
+func (m *merger) close() {
+	for i := range m.cursors {
+		giveBack(m.cursors[i].buf)
+	}
+	for _, src := range m.sources {
+		src.close()
+	}
+}
+
+// nextKey skips what is left of the current group and reports whether there is another.
+func (m *merger) nextKey() bool {
+	for m.nextValue() != nil {
+	}
+	if m.err != nil {
+		return false
+	}
+	c := m.winner()
+	if c.kind == noItem {
+		return false
+	}
+	m.key = append(m.key[:0], c.content()...)
+	m.keySpan, m.keyPrefix, m.inGroup = c.span, m.tree[0].prefix, true
+	return m.err == nil
+}
+
+// nextValue returns the cursor that is at the group's next value, or nil.
+func (m *merger) nextValue() *cursor {
+	for m.inGroup && m.alive() {
+		c := m.winner()
+		if c.step(); c.kind == valueItem {
+			return c
+		}
+		m.replay()
+		m.inGroup = m.tree[0].prefix == m.keyPrefix && m.atKey(m.winner())
+	}
+	return nil
+}
+
+func (m *merger) alive() bool {
+	select {
+	case <-m.done:
+		m.err = m.ctx.Err()
+	default:
+	}
+	return m.err == nil
+}
+
+func (m *merger) winner() *cursor { return &m.cursors[m.tree[0].cursor] }
+
+// atKey reports whether c is at the key of the current group.
+func (m *merger) atKey(c *cursor) bool {
+	return c.kind == keyItem && c.size == m.keySpan.size && bytes.HasPrefix(m.key, c.head) &&
+		(c.whole() || compareSpans(c.span, m.keySpan) == 0)
+}
+
+func (m *merger) contender(i int) contender {
+	if c := &m.cursors[i]; c.kind == keyItem {
+		return contender{prefixOf(c.head), i}
+	}
+	return contender{math.MaxUint64, i}
+}
+
+// play holds all matches below a node and returns their winner. The children
+// of node i are 2i and 2i+1, and the leaves follow the last match.
+func (m *merger) play(node int) contender {
+	if node >= len(m.tree) {
+		return m.contender(node - len(m.tree))
+	}
+	winner, loser := m.play(2*node), m.play(2*node+1)
+	if m.before(loser.cursor, winner.cursor) {
+		winner, loser = loser, winner
+	}
+	m.tree[node] = loser
+	return winner
+}
+
+// replay holds the matches of the last winner again, after it has moved.
+func (m *merger) replay() {
+	tree := m.tree
+	winner := m.contender(tree[0].cursor)
+	for node := (len(tree) + winner.cursor) / 2; node > 0; node /= 2 {
+		rival := tree[node]
+		if rival.prefix < winner.prefix || rival.prefix == winner.prefix && m.before(rival.cursor, winner.cursor) {
+			tree[node], winner = winner, rival
+		}
+	}
+	tree[0] = winner
+}
+
+// before reports whether cursor i is at a lesser key than cursor j.
+func (m *merger) before(i, j int) bool {
+	x, y := &m.cursors[i], &m.cursors[j]
+	if x.kind == noItem || y.kind == noItem {
+		return x.kind != noItem
+	}
+	order := bytes.Compare(x.head, y.head)
+	if order == 0 && (!x.whole() || !y.whole()) {
+		order = compareSpans(x.span, y.span)
+	}
+	return order < 0
+}
