@@ -1,0 +1,61 @@
+// Package output writes msgpack rows in the format that the user asked for.
+//
+// No format drops a field, and memory does not grow with the number of rows: the formats with
+// columns read the rows twice instead of holding them. A file appears whole or not at all.
+package output
+
+import (
+	"bufio"
+	"io"
+
+	"github.com/grid/grid/internal/codec"
+)
+
+// bufferSize makes writes large enough that system calls cost little, and still fits a core's cache.
+const bufferSize = 256 << 10
+
+// Options say how rows are written.
+type Options struct {
+	Format Format
+
+	// Raw leaves CSV and TSV cells as they are, even if a spreadsheet would run them as formulas.
+	Raw bool
+
+	// Single says that the rows are one value, such as a task's result. JSON prints it bare and
+	// not in an array. The formats that are not JSON take a list as their rows, and nil as none.
+	Single bool
+}
+
+// Write writes rows to w, which needs no buffer. After an error, w may hold some of the output.
+func Write(w io.Writer, rows Rows, opts Options) error {
+	// A bufio.Writer repeats its first error, so each format checks only the last write of a row.
+	out := bufio.NewWriterSize(w, bufferSize)
+	if err := write(out, rows, opts); err != nil {
+		return err
+	}
+	return out.Flush()
+}
+
+func write(out *bufio.Writer, rows Rows, opts Options) error {
+	if opts.Single && opts.Format != JSON && opts.Format != JSONL {
+		rows = elements(rows)
+	}
+	switch opts.Format {
+	case JSON:
+		if opts.Single {
+			return writeLines(out, rows, codec.AppendJSON)
+		}
+		return writeArray(out, rows)
+	case JSONL:
+		return writeLines(out, rows, codec.AppendJSON)
+	case Text:
+		return writeLines(out, rows, appendTextRow)
+	case CSV:
+		return writeDelimited(out, rows, ',', opts.Raw)
+	case TSV:
+		return writeDelimited(out, rows, '\t', opts.Raw)
+	case Table:
+		return writeTable(out, rows)
+	}
+	return unknownFormat(string(opts.Format))
+}
