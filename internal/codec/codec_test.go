@@ -35,6 +35,16 @@ func (p *pair) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, &[]*int{&p.a, &p.b})
 }
 
+// day replaces the JSON methods of time.Time, and inherits its text methods.
+type day struct{ time.Time }
+
+func (d day) MarshalJSON() ([]byte, error) { return json.Marshal(d.Format(time.DateOnly)) }
+
+func (d *day) UnmarshalJSON(text []byte) (err error) {
+	d.Time, err = time.Parse(`"`+time.DateOnly+`"`, string(text))
+	return err
+}
+
 func encode[T any](t testing.TB, v T) []byte {
 	t.Helper()
 	data, err := Marshal(v)
@@ -111,6 +121,7 @@ func TestScalarsAndCollections(t *testing.T) {
 func TestTypesWithTheirOwnEncoding(t *testing.T) {
 	travels(t, new(big.Int).Lsh(big.NewInt(1), 70), `"1180591620717411303424"`)
 	travels(t, map[netip.Addr]int{netip.MustParseAddr("::1"): 1}, `{"::1":1}`)
+	travels(t, day{time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC)}, `"2024-03-01"`)
 	travels(t, []pair{{1, 2}}, `[[1,2]]`)
 	travels(t, json.Number("1.50"), `1.50`)
 	const exact = `{"z":[1.10,1e400,-0,123456789012345678901234567890],"a":"é"}`

@@ -41,11 +41,20 @@ func has[I any](t reflect.Type) bool {
 	return true
 }
 
+// isText reports whether t travels as its text. A wrapper such as struct{ time.Time } inherits
+// both pairs of methods, and usually exists to replace the JSON pair, so there that pair wins.
+func isText(t reflect.Type) bool {
+	wrapper := t.Kind() == reflect.Struct && t.NumField() == 1 && t.Field(0).Anonymous
+	return has[textual](t) && (!wrapper || !has[jsonable](t))
+}
+
 func marshals(t reflect.Type) bool { return has[textual](t) || has[jsonable](t) }
 
 func unmarshals(t reflect.Type) bool {
 	return has[encoding.TextUnmarshaler](t) || has[json.Unmarshaler](t)
 }
+
+func canBeNil(t reflect.Type) bool { return t.Kind() == reflect.Slice || t.Kind() == reflect.Map }
 
 // methodsAt returns the t at p as an I.
 func methodsAt[I any](t reflect.Type, p unsafe.Pointer) I { return reflect.NewAt(t, p).Interface().(I) }
@@ -66,6 +75,9 @@ func textDecoder(t reflect.Type) decoder {
 		var tok Token
 		if rest, err = tok.Read(src); err != nil {
 			return nil, err
+		}
+		if tok.Kind == Nil && canBeNil(t) {
+			return rest, nil
 		}
 		if tok.Kind != String && tok.Kind != Bytes {
 			return rest, s.refuse(tok, want)
@@ -92,15 +104,26 @@ func jsonEncoder(t reflect.Type) encoder {
 
 func jsonDecoder(t reflect.Type) decoder {
 	return func(src []byte, p unsafe.Pointer, s scope) ([]byte, error) {
+		null := msgp.IsNil(src)
 		text, rest, err := appendJSON(nil, src, s)
-		if err != nil || msgp.IsNil(src) && !s.typed {
+		if err != nil || null && canBeNil(t) {
 			return rest, err
 		}
-		if err := methodsAt[json.Unmarshaler](t, p).UnmarshalJSON(text); err != nil {
+		v := methodsAt[json.Unmarshaler](t, p)
+		if err := v.UnmarshalJSON(text); err != nil {
 			return nil, fmt.Errorf("expected a %s, got %s: %w", t, shorten(string(text)), err)
+		}
+		if null && s.typed && !printsNull(v) {
+			return nil, s.refuse(Token{Kind: Nil}, "a "+t.String())
 		}
 		return rest, nil
 	}
+}
+
+// printsNull tells a type that can hold null from one that, by convention, ignored it.
+func printsNull(v json.Unmarshaler) bool {
+	text, err := json.Marshal(v)
+	return err == nil && string(text) == "null"
 }
 
 // withTypedSpelling lets a person write a t in the way that t reads JSON, which need not be the
@@ -112,6 +135,8 @@ func withTypedSpelling(t reflect.Type, sent decoder) decoder {
 		return sent
 	case t == reflect.TypeFor[time.Duration]():
 		typed = decodeTypedDuration
+	case has[json.Unmarshaler](t) && isText(t):
+		typed = orAsPrinted(t, jsonDecoder(t), sent)
 	case has[json.Unmarshaler](t):
 		typed = jsonDecoder(t)
 	case has[encoding.TextUnmarshaler](t):
@@ -119,27 +144,22 @@ func withTypedSpelling(t reflect.Type, sent decoder) decoder {
 	default:
 		return sent
 	}
-	if has[textual](t) { // it is printed as a string, and what is printed can be typed
-		typed = stringsTo(sent, typed)
-	}
-	nilable := t.Kind() == reflect.Slice || t.Kind() == reflect.Map
 	return func(src []byte, p unsafe.Pointer, s scope) ([]byte, error) {
-		if !s.typed {
-			return sent(src, p, s)
+		if s.typed {
+			return typed(src, p, s)
 		}
-		if nilable && msgp.IsNil(src) {
-			return src[1:], nil
-		}
-		return typed(src, p, s)
+		return sent(src, p, s)
 	}
 }
 
-// stringsTo hands strings and nil to one decoder, and everything else to another.
-func stringsTo(text, other decoder) decoder {
+// orAsPrinted gives a string a second chance, so that whatever is printed can be typed back.
+func orAsPrinted(t reflect.Type, typed, printed decoder) decoder {
 	return func(src []byte, p unsafe.Pointer, s scope) ([]byte, error) {
-		if msgp.IsNil(src) || msgp.NextType(src) == msgp.StrType {
-			return text(src, p, s)
+		rest, err := typed(src, p, s)
+		if err == nil || msgp.NextType(src) != msgp.StrType {
+			return rest, err
 		}
-		return other(src, p, s)
+		valueAt(t, p).SetZero()
+		return printed(src, p, s)
 	}
 }

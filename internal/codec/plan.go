@@ -112,7 +112,7 @@ func specialPlan(t reflect.Type) (plan, bool) {
 		return plan{encodeNumber, decodeNumber}, true
 	case isTime(t):
 		return plan{encodeTime, decodeTime}, true
-	case has[textual](t):
+	case isText(t):
 		return plan{textEncoder(t), textDecoder(t)}, true
 	case has[jsonable](t):
 		return plan{jsonEncoder(t), jsonDecoder(t)}, true
@@ -161,7 +161,7 @@ func isReference(t reflect.Type) bool {
 // isExposed reports whether the address of a t may reach code that could keep it:
 // one of its own methods, or a map iterator.
 func isExposed(t reflect.Type) bool {
-	return t != timeType && (t.Kind() == reflect.Map || unmarshals(t) || has[zeroer](t))
+	return t != timeType && (t.Kind() == reflect.Map || marshals(t) || unmarshals(t) || has[zeroer](t))
 }
 
 // valueAt returns the t at p as a settable value, even if it is an unexported field.
