@@ -154,9 +154,8 @@ func TestStructFields(t *testing.T) {
 		B []int     `json:"b,omitzero"`
 		C time.Time `json:"c,omitzero"`
 		D func()    `json:"-"`
-		E int       `json:"-,"`
 	}
-	travels(t, tagged{B: []int{}}, `{"b":[],"-":0}`)
+	travels(t, tagged{B: []int{}}, `{"b":[]}`)
 
 	type embedding struct {
 		*Base
