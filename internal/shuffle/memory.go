@@ -21,7 +21,9 @@ func borrow(size int) []byte {
 	if b, ok := pools[bits.Len(uint(size))].Get().(*[]byte); ok && cap(*b) == size {
 		return (*b)[:size]
 	}
-	return make([]byte, size)
+	b := make([]byte, size)
+	preferHugePages(b)
+	return b
 }
 
 // giveBack takes a borrowed buffer, of which the caller must keep no alias.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"math/bits"
 )
 
 // A merger reads extents as one sequence of groups. Its cursors meet in a tree
@@ -154,9 +155,14 @@ func (m *merger) replay() {
 	winner := m.contender(tree[0].cursor)
 	for node := (len(tree) + winner.cursor) / 2; node > 0; node /= 2 {
 		rival := tree[node]
-		if rival.prefix < winner.prefix || rival.prefix == winner.prefix && m.before(rival.cursor, winner.cursor) {
-			tree[node], winner = winner, rival
+		// Who wins cannot be predicted, so a mask swaps them rather than a branch.
+		_, loses := bits.Sub64(rival.prefix, winner.prefix, 0)
+		if rival.prefix == winner.prefix && m.before(rival.cursor, winner.cursor) {
+			loses = 1
 		}
+		prefix, cursor := (rival.prefix^winner.prefix)&-loses, (rival.cursor^winner.cursor)&-int(loses)
+		tree[node] = contender{rival.prefix ^ prefix, rival.cursor ^ cursor}
+		winner = contender{winner.prefix ^ prefix, winner.cursor ^ cursor}
 	}
 	tree[0] = winner
 }

@@ -8,6 +8,7 @@ import (
 const (
 	maxDigitBits = 11 // so that the heads of all buckets stay in the cache
 	maxInsertion = 24
+	maxPrefetch  = 4096 // more keys would evict one another
 )
 
 // sort orders entries whose keys agree in their first depth bytes, and whose
@@ -86,6 +87,7 @@ func (b *buffer) sortTies(entries, spare []entry, depth uint32) {
 	if entries = entries[ended:]; len(entries) < 2 {
 		return
 	}
+	b.prefetch(entries[:min(len(entries), maxPrefetch)])
 	depth = b.skipShared(entries, depth)
 	for i, e := range entries {
 		entries[i].prefix = prefixOf(b.key(e)[depth:])

@@ -131,8 +131,8 @@ func (m model[K, V]) runJob(t *rapid.T, path string, budget int64, want map[K]in
 	if rapid.Bool().Draw(t, "uncombined") {
 		combine = nil
 	}
-	pairs := rapid.SampledFrom([]int{0, 1, 30, 300, 2500}).Draw(t, "pairs")
-	keys := rapid.SampledFrom([]int{1, 10, 700, 1 << 30}).Draw(t, "keys")
+	pairs := rapid.SampledFrom([]int{2500, 0, 1, 30, 300, 12_000}).Draw(t, "pairs")
+	keys := rapid.SampledFrom([]int{1 << 30, 700, 10, 1}).Draw(t, "keys")
 	hot := rapid.SampledFrom([]float64{0, 0.9}).Draw(t, "hot")
 	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	return runMap(t, path, budget, combine, func(emit func(K, V)) {
@@ -213,7 +213,7 @@ func TestModelOfLists(t *testing.T) {
 			if n%400 == 20 {
 				n *= 40
 			}
-			return []string{strings.Repeat("v", n%50+n/2500*2000)}
+			return []string{strings.Repeat("v", n%50+n/20_000*2000)}
 		},
 		combine: func(x, y []string) []string { return append(x, y...) },
 		digest:  func(v []string) int { return len(v)<<32 + strings.Count(strings.Join(v, ""), "v") },

@@ -36,6 +36,17 @@ const (
 	finished
 )
 
+func (s *state) enter() {
+	switch *s {
+	case idle:
+		*s = busy
+	case busy:
+		panic("emit was called from several goroutines at once, or after the combiner panicked")
+	default:
+		panic("emit was called after its job had ended")
+	}
+}
+
 // NewSorter creates the file at path. If combine is not nil, it is run zero or
 // more times on values of equal keys. The caller must call Close.
 func NewSorter[K, V any](path string, budget int64, combine func(V, V) V) (*Sorter[K, V], error) {
@@ -81,13 +92,13 @@ func (s *Sorter[K, V]) encodedEmitter() func(string, V) {
 	t := s.table
 	if t == nil {
 		return func(key string, v V) {
-			s.enter()
+			s.state.enter()
 			s.add(key, v)
 			s.state = idle
 		}
 	}
 	return func(key string, v V) {
-		s.enter()
+		s.state.enter()
 		switch {
 		case t.bypassed:
 			s.add(key, v)
@@ -105,19 +116,6 @@ func (s *Sorter[K, V]) encodedEmitter() func(string, V) {
 	}
 }
 
-func (s *Sorter[K, V]) enter() {
-	if s.state != idle {
-		panic(misuse[s.state])
-	}
-	s.state = busy
-}
-
-var misuse = [...]string{
-	idle:     "emit was called from several goroutines at once",
-	busy:     "emit was called from several goroutines at once, or after the combiner panicked",
-	finished: "emit was called after its job had ended",
-}
-
 // Err returns the first failure. One that wraps ErrBadPair is there as soon as
 // the emit that caused it returns.
 func (s *Sorter[K, V]) Err() error { return s.err }
@@ -130,7 +128,7 @@ func (s *Sorter[K, V]) fail(err error) {
 
 // Finish completes the file. Nothing may be emitted afterwards.
 func (s *Sorter[K, V]) Finish() (Output, error) {
-	s.enter()
+	s.state.enter()
 	if s.table != nil {
 		s.table.flush()
 		s.table.drain()

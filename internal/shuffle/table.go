@@ -10,8 +10,12 @@ const (
 	batchSize = 32
 	minSlots  = 256 // leaves a full table room for one more batch
 
+	// A table of fewer bytes than sparseBelow is kept nearly empty, because
+	// while it is in the cache a second probe is the main cost.
+	sparseBelow = 4 << 20
+
 	// trialKeys is how many keys a table takes before it asks whether any repeat.
-	trialKeys = 32 << 10
+	trialKeys = 64 << 10
 )
 
 // A table combines values without pointers as they are emitted, by open
@@ -153,6 +157,9 @@ func (t *table[V]) resize(n int) {
 	t.slots = carve[slot[V]](t.memory, n)
 	t.shift = uint(64 - bits.TrailingZeros(uint(n)))
 	t.maxKeys = n / 2
+	if len(t.memory) < sparseBelow {
+		t.maxKeys = n / 8
+	}
 	for i := range old {
 		if s := &old[i]; s.size != 0 {
 			at := t.home(s.lo, s.hi)
