@@ -102,7 +102,7 @@ func (b *buffer) sameKey(x, y entry) bool {
 
 const prefetchAhead = 32
 
-// prefetch loads both ends of each key, so that the cache misses overlap.
+// prefetch loads the ends and the middle of each key, so that the cache misses overlap.
 func (b *buffer) prefetch(entries []entry) {
 	var sum byte
 	for _, e := range entries {

@@ -2,6 +2,7 @@ package shuffle
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"math"
 	"math/bits"
@@ -20,9 +21,10 @@ type merger struct {
 	keyPrefix uint64
 	inGroup   bool
 
-	ctx  context.Context
-	done <-chan struct{}
-	err  error // the first, after which there are no more keys or values
+	ctx   context.Context
+	done  <-chan struct{}
+	steps uint8 // ctx is checked at each key, and whenever this wraps
+	err   error // the first, after which there are no more keys or values
 }
 
 // A contender is a cursor that is at a key or has ended.
@@ -84,9 +86,9 @@ func (m *merger) close() {
 
 // nextKey skips what is left of the current group and reports whether there is another.
 func (m *merger) nextKey() bool {
-	for m.nextValue() != nil {
+	for m.inGroup && m.nextValue() != nil {
 	}
-	if m.err != nil {
+	if m.checkContext(); m.err != nil {
 		return false
 	}
 	c := m.winner()
@@ -100,7 +102,10 @@ func (m *merger) nextKey() bool {
 
 // nextValue returns the cursor that is at the group's next value, or nil.
 func (m *merger) nextValue() *cursor {
-	for m.inGroup && m.alive() {
+	if m.steps++; m.steps == 0 {
+		m.checkContext()
+	}
+	for m.inGroup && m.err == nil {
 		c := m.winner()
 		if c.step(); c.kind == valueItem {
 			return c
@@ -111,13 +116,12 @@ func (m *merger) nextValue() *cursor {
 	return nil
 }
 
-func (m *merger) alive() bool {
+func (m *merger) checkContext() {
 	select {
 	case <-m.done:
-		m.err = m.ctx.Err()
+		m.err = cmp.Or(m.err, m.ctx.Err())
 	default:
 	}
-	return m.err == nil
 }
 
 func (m *merger) winner() *cursor { return &m.cursors[m.tree[0].cursor] }

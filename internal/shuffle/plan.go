@@ -45,12 +45,11 @@ func (p *mergePlan) merge(ctx context.Context, extents []Extent) (Extent, error)
 	out := newWriter(file, p.budget)
 	m := newMerger(ctx, extents, p.budget)
 	defer m.close()
-	for m.nextKey() {
+	for out.err == nil && m.nextKey() {
 		out.key(m.key)
 		for c := m.nextValue(); c != nil && out.err == nil; c = m.nextValue() {
 			out.value(c.content())
 		}
-		m.err = cmp.Or(m.err, out.err)
 	}
 	if err := cmp.Or(m.err, out.endRun()); err != nil {
 		out.discard()
