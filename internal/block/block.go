@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"os"
+	"slices"
 )
 
 // TargetSize is the size at which a block is cut. A longer record makes a longer block.
@@ -77,8 +79,34 @@ func (b Block) Read(r io.ReaderAt, data []byte) error {
 	if n < b.Size && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("read the block at line %d: %w", b.Line, err)
 	}
-	if n < b.Size || Sum(data) != b.Sum {
+	return b.Check(data[:n])
+}
+
+// Check returns [ErrChanged] unless data is the block's bytes.
+func (b Block) Check(data []byte) error {
+	if len(data) != b.Size || Sum(data) != b.Sum {
 		return ErrChanged
+	}
+	return nil
+}
+
+// Each reads the blocks of a span that lies in a file. The bytes are valid only during the call.
+func (s Span) Each(do func(Block, []byte) error) error {
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // only read
+
+	var data []byte
+	for _, b := range s.Blocks {
+		data = slices.Grow(data[:0], b.Size)[:b.Size]
+		if err := b.Read(file, data); err != nil {
+			return err
+		}
+		if err := do(b, data); err != nil {
+			return err
+		}
 	}
 	return nil
 }

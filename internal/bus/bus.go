@@ -1,0 +1,204 @@
+// Package bus carries typed messages of any size over core NATS.
+//
+// Delivery is at most once. Messages that one goroutine sends to one [Topic] are handled in order,
+// whatever their size. A message that exceeds what NATS takes travels as a parcel, which the
+// receiver pulls piece by piece, so nobody is flooded.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/job"
+)
+
+// All is the address that every listener for broadcasts shares.
+const All = "all"
+
+const errorHeader = "Grid-Error"
+
+// ErrNobody means that nothing serves the address: the process behind it is gone.
+var ErrNobody = nats.ErrNoResponders
+
+// A Bus owns the subscriptions made through it and the goroutines that handle their messages.
+type Bus struct {
+	nc  *nats.Conn
+	log *slog.Logger
+
+	ctx    context.Context
+	cancel context.CancelFunc
+
+	mu       sync.Mutex
+	subs     []*nats.Subscription
+	handlers sync.WaitGroup
+}
+
+// New returns a bus on the connection, which stays the caller's to close.
+func New(nc *nats.Conn, log *slog.Logger) *Bus {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Bus{nc: nc, log: log, ctx: ctx, cancel: cancel}
+}
+
+// Close stops listening, cancels the requests being served and waits for them.
+func (b *Bus) Close() {
+	b.mu.Lock()
+	b.cancel()
+	for _, sub := range b.subs {
+		_ = sub.Unsubscribe() // fails only if the connection is closed, which ends it too
+	}
+	b.mu.Unlock()
+	b.handlers.Wait()
+}
+
+func (b *Bus) subscribe(subject, queue string, handle nats.MsgHandler) error {
+	sub, err := b.nc.QueueSubscribe(subject, queue, handle)
+	if err != nil {
+		return fmt.Errorf("subscribe to %s: %w", subject, err)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.subs = append(b.subs, sub)
+	return nil
+}
+
+func (b *Bus) spawn(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ctx.Err() == nil {
+		b.handlers.Go(f)
+	}
+}
+
+// subject spells every subject on the bus. Addresses are ids of our own making, never users' text.
+func subject(address, name string) string { return "grid.to." + address + "." + name }
+
+// A Topic is a kind of one-way message.
+type Topic[T any] string
+
+// Send publishes a message. It returns at once unless the message is large, and then when the
+// receiver has handled it.
+func (t Topic[T]) Send(ctx context.Context, b *Bus, address string, message *T) error {
+	data, err := codec.Marshal(message)
+	if err != nil {
+		return err
+	}
+	return b.post(ctx, nats.NewMsg(subject(address, string(t))), data)
+}
+
+// Listen hands the messages for an address to handle, which should not block.
+// Large messages from different senders may be handled concurrently.
+func (t Topic[T]) Listen(b *Bus, address string, handle func(*T)) error {
+	receive := func(msg *nats.Msg) {
+		defer b.acknowledge(msg)
+		message, err := open[T](b.ctx, b, msg)
+		if err != nil {
+			b.log.Warn("dropped a message", "subject", msg.Subject, "err", err)
+			return
+		}
+		handle(&message)
+	}
+	return b.subscribe(subject(address, string(t)), "", func(msg *nats.Msg) {
+		if isParcel(msg) {
+			b.spawn(func() { receive(msg) })
+		} else {
+			receive(msg)
+		}
+	})
+}
+
+// A Method is a kind of request.
+type Method[Req, Resp any] string
+
+// Call makes a request. An error from the handler comes back as a *[job.Error]; any other error
+// leaves open whether the request was served. The context must have a deadline.
+func (m Method[Req, Resp]) Call(ctx context.Context, b *Bus, address string, req Req) (resp Resp, err error) {
+	data, err := codec.Marshal(req)
+	if err != nil {
+		return resp, err
+	}
+	msg := nats.NewMsg(subject(address, string(m)))
+	p, err := b.pack(msg, data)
+	if err != nil {
+		return resp, err
+	}
+	defer p.close()
+	reply, err := b.nc.RequestMsgWithContext(ctx, msg)
+	if err != nil {
+		return resp, err
+	}
+	defer b.acknowledge(reply)
+	if reply.Header.Get(errorHeader) == "" {
+		return open[Resp](ctx, b, reply)
+	}
+	refusal, err := open[job.Error](ctx, b, reply)
+	if err != nil {
+		return resp, err
+	}
+	return resp, &refusal
+}
+
+// Serve answers the requests for an address, each in its own goroutine.
+// Where several processes serve one address, one of them gets each request.
+func (m Method[Req, Resp]) Serve(b *Bus, address string, handle func(context.Context, Req) (Resp, error)) error {
+	answer := func(msg *nats.Msg) ([]byte, error) {
+		req, err := open[Req](b.ctx, b, msg)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := handle(b.ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		return codec.Marshal(resp)
+	}
+	return b.subscribe(subject(address, string(m)), "grid", func(msg *nats.Msg) {
+		b.spawn(func() {
+			data, err := answer(msg)
+			if err := b.reply(msg, data, err); err != nil && b.ctx.Err() == nil {
+				b.log.Warn("could not reply", "subject", msg.Subject, "err", err)
+			}
+		})
+	})
+}
+
+func (b *Bus) reply(request *nats.Msg, data []byte, failure error) (err error) {
+	reply := nats.NewMsg(request.Reply)
+	if failure != nil {
+		if b.ctx.Err() != nil {
+			return nil // shutting down is no verdict on the request
+		}
+		reply.Header.Set(errorHeader, "1")
+		if data, err = codec.Marshal(AsError(failure)); err != nil {
+			return err
+		}
+	}
+	return b.post(b.ctx, reply, data)
+}
+
+// AsError returns err in the form that can travel.
+func AsError(err error) *job.Error {
+	if e, ok := errors.AsType[*job.Error](err); ok {
+		return e
+	}
+	return &job.Error{Kind: job.Failed, Message: err.Error()}
+}
+
+// Refused reports whether err is a handler's answer rather than a failure to reach it.
+func Refused(err error) bool {
+	_, ok := errors.AsType[*job.Error](err)
+	return ok
+}
+
+func open[T any](ctx context.Context, b *Bus, msg *nats.Msg) (value T, err error) {
+	data, err := b.unpack(ctx, msg)
+	if err != nil {
+		return value, err
+	}
+	return codec.Unmarshal[T](data)
+}

@@ -1,0 +1,216 @@
+// Package cluster knows which nodes are alive, from heartbeats over core NATS.
+//
+// It never waits for an election. A node whose beat is overdue is asked for one: if nobody serves
+// its address it is dead at once, and if it only stays silent, after a few seconds. Silence is
+// counted in the observer's own ticks, so an observer that was frozen does not declare others dead.
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/job"
+)
+
+const (
+	beatEvery    = 200 * time.Millisecond
+	overdueTicks = 2
+	silentTicks  = 17
+)
+
+const (
+	beats = bus.Topic[beat]("beat")
+	ping  = bus.Method[struct{}, struct{}]("ping")
+	hello = bus.Method[struct{}, []Member]("hello")
+)
+
+// A Member is a ready node, from its start to its end. A restart makes a new one.
+type Member struct {
+	job.Node
+	ID       string         `json:"id"` // its address on the bus
+	Listen   string         `json:"listen"`
+	Platform string         `json:"platform"`
+	Lone     bool           `json:"lone"` // it is the whole cluster
+	Started  time.Time      `json:"started"`
+	Load     map[string]int `json:"load"` // batches running or queued, by run
+}
+
+// Busy returns how many batches the node has of runs other than the given one.
+func (m Member) Busy(except string) (n int) {
+	for run, batches := range m.Load {
+		if run != except {
+			n += batches
+		}
+	}
+	return n
+}
+
+type beat struct {
+	Member  Member `json:"member"`
+	Leaving bool   `json:"leaving,omitempty"`
+}
+
+type entry struct {
+	Member
+	silent int // ticks since its last beat
+}
+
+// A Roster follows the cluster's members.
+type Roster struct {
+	bus    *bus.Bus
+	stop   context.CancelFunc
+	wg     sync.WaitGroup
+	urgent chan struct{} // asks this node for a beat ahead of time
+
+	mu      sync.Mutex
+	entries map[string]*entry
+	sorted  []Member // nil when stale
+	changed chan struct{}
+}
+
+// Follow starts a roster, which fills as beats arrive.
+func Follow(b *bus.Bus) (*Roster, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	r := &Roster{
+		bus:     b,
+		stop:    stop,
+		urgent:  make(chan struct{}, 1),
+		entries: map[string]*entry{},
+		changed: make(chan struct{}),
+	}
+	if err := beats.Listen(b, bus.All, r.hear); err != nil {
+		stop()
+		return nil, err
+	}
+	r.wg.Go(func() { r.watch(ctx) })
+	return r, nil
+}
+
+// Close stops following.
+func (r *Roster) Close() {
+	r.stop()
+	r.wg.Wait()
+}
+
+// Fill asks any ready node for the members, so as not to wait for their beats.
+func (r *Roster) Fill(ctx context.Context) error {
+	members, err := hello.Call(ctx, r.bus, bus.All, struct{}{})
+	for _, m := range members {
+		r.hear(&beat{Member: m})
+	}
+	return err
+}
+
+// Members returns the live nodes by name, which the caller must not change, and a channel that is
+// closed when one joins or leaves.
+func (r *Roster) Members() ([]Member, <-chan struct{}) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sorted == nil {
+		for _, e := range r.entries {
+			r.sorted = append(r.sorted, e.Member)
+		}
+		slices.SortFunc(r.sorted, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return r.sorted, r.changed
+}
+
+// Alive reports whether the member with this id is.
+func (r *Roster) Alive(id string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.entries[id] != nil
+}
+
+// Nodes returns the live nodes as tasks see them.
+func (r *Roster) Nodes() []job.Node {
+	members, _ := r.Members()
+	return Nodes(members)
+}
+
+// Nodes returns members as tasks see them.
+func Nodes(members []Member) []job.Node {
+	nodes := make([]job.Node, len(members))
+	for i, m := range members {
+		nodes[i] = m.Node
+	}
+	return nodes
+}
+
+func (r *Roster) hear(b *beat) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if b.Leaving {
+		r.remove(b.Member.ID)
+		return
+	}
+	r.sorted = nil
+	if e := r.entries[b.Member.ID]; e != nil {
+		*e = entry{Member: b.Member}
+		return
+	}
+	for id, e := range r.entries {
+		if e.Name == b.Member.Name { // it has restarted
+			r.remove(id)
+		}
+	}
+	r.entries[b.Member.ID] = &entry{Member: b.Member}
+	r.announceChange()
+	r.Hasten() // so that the newcomer knows us
+}
+
+func (r *Roster) remove(id string) {
+	if r.entries[id] != nil {
+		delete(r.entries, id)
+		r.sorted = nil
+		r.announceChange()
+	}
+}
+
+func (r *Roster) announceChange() {
+	close(r.changed)
+	r.changed = make(chan struct{})
+}
+
+func (r *Roster) watch(ctx context.Context) {
+	ticker := time.NewTicker(beatEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			for _, id := range r.tick() {
+				r.wg.Go(func() { r.check(ctx, id) })
+			}
+		}
+	}
+}
+
+// tick drops the members that have been silent for too long, and returns those that are overdue.
+func (r *Roster) tick() (overdue []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for id, e := range r.entries {
+		switch e.silent++; {
+		case e.silent >= silentTicks:
+			r.remove(id)
+		case e.silent >= overdueTicks:
+			overdue = append(overdue, id)
+		}
+	}
+	return overdue
+}
+
+func (r *Roster) check(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(ctx, beatEvery)
+	defer cancel()
+	if _, err := ping.Call(ctx, r.bus, id, struct{}{}); errors.Is(err, bus.ErrNobody) {
+		r.hear(&beat{Member: Member{ID: id}, Leaving: true})
+	}
+}

@@ -1,0 +1,210 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/scheduler"
+)
+
+const (
+	tickEvery = 100 * time.Millisecond
+
+	// probeTicks is how often nodes are probed; well within a worker's lease.
+	probeTicks = 5
+
+	maxBatchJobs  = 2048
+	maxBatchBytes = 256 << 10
+)
+
+// A session is one plan being carried out. Only its own goroutine touches its state; others post
+// functions to it.
+type session struct {
+	*Dispatcher
+	id     string
+	serial uint64
+	plan   Plan
+
+	inbox   chan func() error
+	done    chan struct{}
+	senders sync.WaitGroup
+
+	scheduler *scheduler.Scheduler
+	stages    []*stage
+	out       map[scheduler.BatchID]*sentBatch
+	nodes     map[string]bool // that were ever sent a batch
+	ticks     int
+}
+
+type stage struct {
+	Stage
+	checkpoints map[int][]byte
+}
+
+func newSession(d *Dispatcher, id string, serial uint64, plan Plan) *session {
+	return &session{
+		Dispatcher: d,
+		id:         id,
+		serial:     serial,
+		plan:       plan,
+		inbox:      make(chan func() error, 64),
+		done:       make(chan struct{}),
+		scheduler:  scheduler.New(plan.Retries),
+		out:        map[scheduler.BatchID]*sentBatch{},
+		nodes:      map[string]bool{},
+	}
+}
+
+func (s *session) post(event func() error) {
+	select {
+	case s.inbox <- event:
+	case <-s.done:
+	}
+}
+
+func (s *session) run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	err := s.loop(ctx)
+	cancel()
+	close(s.done)
+	s.senders.Wait()
+	s.end(err != nil && !errors.Is(err, ErrEnough))
+	s.reportProgress()
+	return err
+}
+
+func (s *session) loop(ctx context.Context) error {
+	changed := s.refreshNodes()
+	if err := s.begin(); err != nil {
+		return err
+	}
+	nextTick := time.Now().Add(tickEvery)
+	timer := time.NewTimer(tickEvery)
+	defer timer.Stop()
+	for {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		wake, finished, err := s.act(ctx)
+		if finished || err != nil {
+			return err
+		}
+		if wake.IsZero() || wake.After(nextTick) {
+			wake = nextTick
+		}
+		timer.Reset(time.Until(wake))
+
+		select {
+		case <-ctx.Done():
+		case <-changed:
+			changed = s.refreshNodes()
+		case event := <-s.inbox:
+			if err := event(); err != nil {
+				return err
+			}
+		case now := <-timer.C:
+			if !now.Before(nextTick) {
+				nextTick = now.Add(tickEvery)
+				changed = s.refreshNodes()
+				s.tick()
+			}
+		}
+	}
+}
+
+// act does what the scheduler decides, moving on to the next stage when one is done.
+func (s *session) act(ctx context.Context) (wake time.Time, finished bool, err error) {
+	for {
+		d := s.scheduler.Decide(time.Now())
+		for _, r := range d.Revoke {
+			s.revoke(r)
+		}
+		if d.Err != nil {
+			return wake, false, d.Err
+		}
+		for _, b := range d.Start {
+			s.start(ctx, b)
+		}
+		if !d.StageDone {
+			return d.Wake, false, nil
+		}
+		if s.scheduler.Depth() == len(s.plan.Stages) {
+			return wake, true, nil
+		}
+		if err := s.begin(); err != nil {
+			return wake, false, err
+		}
+	}
+}
+
+func (s *session) begin() error {
+	depth := s.scheduler.Depth()
+	next, err := s.plan.Stages[depth]()
+	if err != nil {
+		return err
+	}
+	s.stages = append(s.stages[:depth], &stage{Stage: next})
+	s.scheduler.Begin(scheduler.Stage{
+		Name:       next.Name,
+		Jobs:       len(next.Jobs.Args),
+		Placements: next.Jobs.Placements,
+		Done:       next.Done,
+		MaxBatch:   batchLimit(next),
+		Local:      next.Local,
+	})
+	s.reportProgress()
+	return nil
+}
+
+// batchLimit keeps batches to a moderate number of bytes. Jobs with bulk data travel singly.
+func batchLimit(st Stage) int {
+	if st.Step != protocol.StepJob {
+		return 1
+	}
+	bytes := 1
+	for _, arg := range st.Jobs.Args {
+		bytes += len(arg)
+	}
+	return min(maxBatchJobs, maxBatchBytes*len(st.Jobs.Args)/bytes)
+}
+
+func (s *session) current() *stage { return s.stages[s.scheduler.Depth()-1] }
+
+// refreshNodes tells the scheduler about the eligible nodes. Each session starts at another one,
+// so that sessions of a single job spread over idle nodes.
+func (s *session) refreshNodes() (changed <-chan struct{}) {
+	members, changed := s.roster.Members()
+	nodes := make([]scheduler.Node, 0, len(members))
+	for _, m := range members {
+		if !s.plan.Nodes.Allows(m) {
+			continue
+		}
+		n := scheduler.Node{ID: m.ID, Name: m.Name, Slots: m.Slots}
+		if s.plan.Work.Lane == protocol.LaneJob {
+			n.Busy = m.Busy(s.plan.Work.Run)
+		}
+		nodes = append(nodes, n)
+	}
+	if len(nodes) > 1 {
+		first := s.serial % uint64(len(nodes))
+		nodes = append(nodes[first:], nodes[:first]...)
+	}
+	s.scheduler.SetNodes(nodes)
+	return changed
+}
+
+func (s *session) tick() {
+	s.reportProgress()
+	if s.ticks++; s.ticks%probeTicks == 0 {
+		s.probe()
+	}
+}
+
+func (s *session) reportProgress() {
+	if s.plan.Progress != nil {
+		s.plan.Progress(s.scheduler.Progress(), s.scheduler.Reruns())
+	}
+}

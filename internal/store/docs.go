@@ -1,0 +1,164 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/grid/grid/internal/codec"
+)
+
+// An envelope is a KV entry: a document, or the blob that holds one too large for an entry.
+type envelope struct {
+	Doc  codec.Raw `json:"doc,omitempty"`
+	Blob string    `json:"blob,omitempty"`
+	Size int64     `json:"size,omitempty"`
+}
+
+// A guard lets a write through only while a key is at a revision. Zero means absent.
+type guard struct {
+	key      string
+	revision uint64
+}
+
+var errConflict = errors.New("the entry has changed")
+
+// put writes a document. If it is large, it goes into a blob of the owner.
+func put[T any](ctx context.Context, s *Store, key string, doc T, owner string, g *guard) (revision uint64, err error) {
+	data, err := codec.Marshal(doc)
+	if err != nil {
+		return 0, err
+	}
+	entry := envelope{Doc: data}
+	if len(data) > chunkSize {
+		entry = envelope{Size: int64(len(data))}
+		if entry.Blob, err = s.putBlob(ctx, owner, data); err != nil {
+			return 0, err
+		}
+	}
+	if data, err = codec.Marshal(entry); err != nil {
+		return 0, err
+	}
+	return s.putEntry(ctx, key, data, g)
+}
+
+func (s *Store) putEntry(ctx context.Context, key string, data []byte, g *guard) (revision uint64, err error) {
+	msg := nats.NewMsg(docPrefix + key)
+	msg.Data = data
+	if g != nil {
+		msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(g.revision, 10))
+		msg.Header.Set(jetstream.ExpectedLastSubjSeqSubjHeader, docPrefix+g.key)
+	}
+	err = retry(ctx, func(ctx context.Context) error {
+		ack, err := s.js.PublishMsg(ctx, msg)
+		if err == nil {
+			revision = ack.Sequence
+		}
+		return err
+	})
+	if api, ok := errors.AsType[*jetstream.APIError](err); !ok || api.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
+		return revision, err
+	}
+	// The conflict may be with our own earlier try, whose acknowledgement was lost.
+	stored, revision, err := s.readLeader(ctx, docStream, msg.Subject)
+	if errors.Is(err, ErrNotFound) || (err == nil && !bytes.Equal(stored, data)) {
+		return 0, errConflict
+	}
+	return revision, err
+}
+
+func get[T any](ctx context.Context, s *Store, key string) (doc T, revision uint64, err error) {
+	data, revision, err := s.readLeader(ctx, docStream, docPrefix+key)
+	if err != nil {
+		return doc, 0, err
+	}
+	entry, err := codec.Unmarshal[envelope](data)
+	if err == nil && entry.Blob != "" {
+		entry.Doc, err = s.readBlob(ctx, entry.Blob, 0, entry.Size)
+	}
+	if err == nil {
+		doc, err = codec.Unmarshal[T](entry.Doc)
+	}
+	if err != nil {
+		return doc, 0, fmt.Errorf("read %s: %w", key, err)
+	}
+	return doc, revision, nil
+}
+
+// names lists, in order, the last tokens of the keys one level under a prefix that ends in a dot.
+func (s *Store) names(ctx context.Context, prefix string) ([]string, error) {
+	names, err := s.subjects(ctx, docStream, docPrefix+prefix+"*")
+	for i, subject := range names {
+		names[i] = strings.TrimPrefix(subject, docPrefix+prefix)
+	}
+	slices.Sort(names)
+	return names, err
+}
+
+// getEach reads the named documents under a prefix, leaving out those removed meanwhile.
+func getEach[T any](ctx context.Context, s *Store, prefix string, names []string) ([]T, error) {
+	docs := make([]T, 0, len(names))
+	for _, name := range names {
+		switch doc, _, err := get[T](ctx, s, prefix+name); {
+		case err == nil:
+			docs = append(docs, doc)
+		case !errors.Is(err, ErrNotFound):
+			return nil, err
+		}
+	}
+	return docs, nil
+}
+
+func getAll[T any](ctx context.Context, s *Store, prefix string) ([]T, error) {
+	names, err := s.names(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	return getEach[T](ctx, s, prefix, names)
+}
+
+// remove purges keys. Nothing follows the bucket, so no tombstone is needed.
+func (s *Store) remove(ctx context.Context, pattern string) error {
+	return s.purge(ctx, docStream, docPrefix+pattern)
+}
+
+// readLeader asks the stream's leader for a subject's message. nats.go would ask any replica.
+func (s *Store) readLeader(ctx context.Context, stream, subject string) (data []byte, sequence uint64, err error) {
+	request, err := json.Marshal(map[string]string{"last_by_subj": subject})
+	if err != nil {
+		return nil, 0, err
+	}
+	err = retry(ctx, func(ctx context.Context) error {
+		reply, err := s.nc.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
+		if err != nil {
+			return err
+		}
+		var body struct {
+			Error   *jetstream.APIError `json:"error"`
+			Message struct {
+				Sequence uint64 `json:"seq"`
+				Data     []byte `json:"data"`
+			} `json:"message"`
+		}
+		switch err := json.Unmarshal(reply.Data, &body); {
+		case err != nil:
+			return err
+		case body.Error == nil:
+			data, sequence = body.Message.Data, body.Message.Sequence
+			return nil
+		case body.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
+			return ErrNotFound
+		default:
+			return body.Error
+		}
+	})
+	return data, sequence, err
+}

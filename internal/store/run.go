@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/job"
+)
+
+// The documents of a run. Its spec and journal exist only until it is over and tidied.
+const (
+	runPrefix     = "run."
+	specPrefix    = "spec."
+	journalPrefix = "journal."
+	outcomePrefix = "outcome."
+	logPrefix     = "log."
+)
+
+// The blobs of a run's output are owned by its id. Those of its documents have these owners.
+func journalOwner(run string) string { return run + "-journal" }
+func recordOwner(run string) string  { return run + "-record" }
+
+// A Record is a run as it is stored. Its progress is brought up to date only when it ends.
+type Record struct {
+	job.Run
+	Holder string `json:"holder"` // the id of the node that coordinates it
+
+	revision uint64 `json:"-"`
+}
+
+// Run returns a run's record.
+func (s *Store) Run(ctx context.Context, id string) (Record, error) {
+	record, err := Record{}, ErrNotFound
+	if ident.Valid(id) {
+		var revision uint64
+		record, revision, err = get[Record](ctx, s, runPrefix+id)
+		record.revision = revision
+	}
+	if errors.Is(err, ErrNotFound) {
+		err = fmt.Errorf("run %.40q %w; gridctl run list shows the ones there are", id, err)
+	}
+	return record, err
+}
+
+// Runs returns the latest runs, newest first. A limit of zero means all.
+func (s *Store) Runs(ctx context.Context, limit int) ([]Record, error) {
+	ids, err := s.names(ctx, runPrefix)
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(ids)
+	if limit > 0 && limit < len(ids) {
+		ids = ids[:limit]
+	}
+	return getEach[Record](ctx, s, runPrefix, ids)
+}
+
+// Untidied returns the ids of the runs that are not over, or not yet tidied.
+func (s *Store) Untidied(ctx context.Context) ([]string, error) { return s.names(ctx, specPrefix) }
+
+// Spec returns what an untidied run was submitted with.
+func (s *Store) Spec(ctx context.Context, id string) (*protocol.Spec, error) {
+	spec, _, err := get[*protocol.Spec](ctx, s, specPrefix+id)
+	return spec, err
+}
+
+// Outcome returns what a successful run gave.
+func (s *Store) Outcome(ctx context.Context, id string) (protocol.Outcome, error) {
+	outcome, _, err := get[protocol.Outcome](ctx, s, outcomePrefix+id)
+	return outcome, err
+}
+
+// Log returns the stored lines of a run's log.
+func (s *Store) Log(ctx context.Context, id string) ([]protocol.LogLine, error) {
+	chunks, err := getAll[[]protocol.LogLine](ctx, s, logPrefix+id+".")
+	return slices.Concat(chunks...), err
+}
+
+// Tidy removes what a run that is over no longer needs.
+func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, succeeded bool) error {
+	owners := []string{spec.Upload}
+	if !succeeded && !s.published(ctx, spec) {
+		owners = append(owners, spec.ID)
+	}
+	for _, owner := range owners {
+		if owner != "" {
+			if err := s.DropBlobs(ctx, owner); err != nil {
+				return err
+			}
+		}
+	}
+	return s.dropJournal(ctx, spec.ID)
+}
+
+// published reports whether the run's blobs may be a dataset's by now. They can be although the
+// run has failed, if its first coordinator died just after publishing.
+func (s *Store) published(ctx context.Context, spec *protocol.Spec) bool {
+	if spec.Dataset == "" {
+		return false
+	}
+	d, err := s.Dataset(ctx, spec.Dataset)
+	return d.Owner == spec.ID || (err != nil && !errors.Is(err, ErrNotFound))
+}
+
+func (s *Store) dropJournal(ctx context.Context, id string) error {
+	return errors.Join(s.remove(ctx, journalPrefix+id+".*"), s.remove(ctx, specPrefix+id), s.DropBlobs(ctx, journalOwner(id)))
+}
+
+// DropOutput removes the rows of a run that wrote no dataset.
+func (s *Store) DropOutput(ctx context.Context, id string) error {
+	return errors.Join(s.remove(ctx, outcomePrefix+id), s.DropBlobs(ctx, id))
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/grid/grid/internal/ident"
+)
+
+// Sweep removes the runs that ended before the cutoff, and blobs from before it that nothing
+// refers to, such as the upload of a client that was killed. Several nodes may sweep at once.
+func (s *Store) Sweep(ctx context.Context, cutoff time.Time) error {
+	if err := s.sweepRuns(ctx, cutoff); err != nil {
+		return err
+	}
+	return s.sweepBlobs(ctx, cutoff)
+}
+
+func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time) error {
+	ids, err := s.names(ctx, runPrefix)
+	if err != nil {
+		return err
+	}
+	specs, err := s.Untidied(ctx) // a spec without a record was never acknowledged
+	if err != nil {
+		return err
+	}
+	for _, id := range append(ids, specs...) {
+		if ident.Time(id).After(cutoff) {
+			continue
+		}
+		record, err := s.Run(ctx, id)
+		if errors.Is(err, ErrNotFound) || (err == nil && record.State.Over() && record.Finished.Before(cutoff)) {
+			err = errors.Join(s.dropJournal(ctx, id), s.remove(ctx, logPrefix+id+".*"), s.remove(ctx, outcomePrefix+id), s.remove(ctx, runPrefix+id))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) sweepBlobs(ctx context.Context, cutoff time.Time) error {
+	owners, err := s.owners(ctx)
+	if err != nil {
+		return err
+	}
+	var used map[string]bool
+	for owner := range owners {
+		id, _, _ := strings.Cut(owner, "-")
+		if !ident.Valid(id) || ident.Time(id).After(cutoff) {
+			continue
+		}
+		if used == nil {
+			if used, err = s.usedIDs(ctx); err != nil {
+				return err
+			}
+		}
+		if !used[id] {
+			if err := s.DropBlobs(ctx, owner); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// usedIDs returns the ids whose blobs are needed. Blobs pass from a run to a dataset, so it reads
+// the runs first and cannot miss them in between.
+func (s *Store) usedIDs(ctx context.Context) (map[string]bool, error) {
+	used := map[string]bool{}
+	runs, err := s.names(ctx, runPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range runs {
+		used[id] = true
+	}
+	specs, err := getAll[struct {
+		Upload string `json:"upload"`
+	}](ctx, s, specPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for _, spec := range specs {
+		used[spec.Upload] = true
+	}
+	datasets, err := s.Datasets(ctx)
+	for _, d := range datasets {
+		used[d.Owner] = true
+	}
+	return used, err
+}

@@ -1,0 +1,94 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/plugins"
+)
+
+// grace is how long a job has to stop, once told to, before its process is killed.
+const grace = 500 * time.Millisecond
+
+// An execution is one batch on this node.
+type execution struct {
+	session *session
+	batch   *protocol.Batch
+	ctx     context.Context
+	cancel  context.CancelFunc
+	final   chan *protocol.Report
+
+	// Guarded by the worker's mutex.
+	begun  bool
+	waited bool // it was reported as queued
+}
+
+func newExecution(s *session, b *protocol.Batch) *execution {
+	ctx, cancel := context.WithCancel(s.ctx)
+	return &execution{session: s, batch: b, ctx: ctx, cancel: cancel, final: make(chan *protocol.Report, 1)}
+}
+
+// run returns the batch's last report.
+func (e *execution) run() *protocol.Report {
+	var report *protocol.Report
+	var err error
+	switch e.batch.Step {
+	case protocol.StepMap, protocol.StepTransform, protocol.StepReduce:
+		report, err = e.runAtDesk()
+	default:
+		report, err = e.runInProcess()
+	}
+	if lost, ok := errors.AsType[*lostInput](err); ok {
+		e.session.worker.Log.Warn("could not fetch map output", "run", e.batch.Work.Run, "err", lost.err)
+		report = &protocol.Report{Phase: protocol.InputLost, Holder: lost.holder}
+	} else if err != nil {
+		failure := protocol.Result{Index: e.batch.Jobs[0].Index, Err: bus.AsError(err)}
+		report = &protocol.Report{Phase: protocol.Finished, Results: []protocol.Result{failure}}
+	}
+	report.Batch = e.batch.ID
+	return report
+}
+
+func (e *execution) runInProcess() (*protocol.Report, error) {
+	pool := e.session.worker.pool
+	p, id := pool.enter(e)
+	defer pool.leave(p, id)
+	select {
+	case <-p.started:
+	case <-e.ctx.Done():
+		return nil, e.ctx.Err()
+	}
+	if p.startErr != nil {
+		return nil, p.startErr
+	}
+
+	// Sending blocks if the process is stuck, so the ways to kill it are set up first.
+	if timeout := e.batch.Work.JobTimeout; timeout > 0 {
+		expire := func() { p.kill(&verdict{culprit: e, err: protocol.TimeoutError(timeout)}) }
+		defer time.AfterFunc(timeout+protocol.Slice+grace, expire).Stop()
+	}
+	stopped := make(chan struct{})
+	defer close(stopped)
+	defer context.AfterFunc(e.ctx, func() { p.interrupt(id, stopped) })()
+
+	batch := *e.batch
+	batch.ID, batch.Work.MemoryLimit = id, p.memoryLimit
+	_ = p.Send(&plugins.Command{Run: &batch}) // if the process is dead, that is the report
+	if e.ctx.Err() != nil {
+		_ = p.Send(&plugins.Command{Cancel: id}) // the first may have overtaken the batch
+	}
+	select {
+	case report := <-e.final:
+		return report, nil
+	case <-p.dead:
+	}
+	select {
+	case report := <-e.final: // its last words
+		return report, nil
+	default:
+		return p.crashReport(e), nil
+	}
+}

@@ -1,0 +1,180 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	maxWarm = 8
+	maxIdle = 10 * time.Minute
+
+	// idleCheckTicks is how often an idle process's memory is checked; a job may have left a goroutine in it.
+	idleCheckTicks = 20
+)
+
+// A pool holds the node's task processes. A process serves one session at a time, or all calls to
+// its plugin; in between it is warm, and the next session of that plugin takes it.
+type pool struct {
+	worker     *Worker
+	binaries   *binaries
+	strayLines *rate.Limiter // of output that belongs to no run, for the node's own log
+
+	mu        sync.Mutex
+	processes []*process
+	lastID    uint64
+	ticks     int
+}
+
+func newPool(w *Worker) *pool {
+	return &pool{worker: w, binaries: newBinaries(w.Home.Plugins(), w.Store), strayLines: rate.NewLimiter(100, 1000)}
+}
+
+// enter finds or starts a process for an execution, and returns the execution's id in it.
+func (pl *pool) enter(e *execution) (*process, uint64) {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	p := pl.find(e)
+	if p == nil {
+		p = pl.spawn(e)
+	}
+	if len(p.executions) == 0 {
+		p.alone, p.calls = e.batch.Alone, e.session.isCall()
+		p.memoryLimit = cmp.Or(e.batch.Work.MemoryLimit, pl.worker.MemoryLimit)
+		if !p.calls {
+			p.owner = e.session
+		}
+	}
+	pl.lastID++
+	p.executions[pl.lastID] = e
+	return p, pl.lastID
+}
+
+func (pl *pool) find(e *execution) (warm *process) {
+	for _, p := range pl.processes {
+		if p.binary != e.batch.Work.Binary || p.retired || p.ctx.Err() != nil {
+			continue
+		}
+		ours := p.owner == e.session || (p.calls && e.session.isCall())
+		switch {
+		case ours && (len(p.executions) == 0 || (!p.alone && !e.batch.Alone)):
+			return p
+		case p.warm():
+			warm = p
+		}
+	}
+	return warm
+}
+
+func (p *process) warm() bool { return p.owner == nil && !p.calls }
+
+func (pl *pool) spawn(e *execution) *process {
+	p := &process{
+		pool:       pl,
+		binary:     e.batch.Work.Binary,
+		started:    make(chan struct{}),
+		dead:       make(chan struct{}),
+		executions: map[uint64]*execution{},
+	}
+	p.ctx, p.kill = context.WithCancelCause(pl.worker.ctx)
+	pl.processes = append(pl.processes, p)
+	pl.worker.wg.Go(p.live)
+	return p
+}
+
+// leave undoes enter. A run's job that was cut short may have left anything behind, children
+// included, so its process is not used again.
+func (pl *pool) leave(p *process, id uint64) {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	p.retired = p.retired || (!p.calls && p.executions[id].ctx.Err() != nil)
+	delete(p.executions, id)
+	p.idleSince = time.Now()
+	if p.retired && len(p.executions) == 0 {
+		p.kill(nil)
+	}
+}
+
+// dismiss ends a session's hold on its processes.
+func (pl *pool) dismiss(s *session, abort bool) {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	for _, p := range pl.processes {
+		switch {
+		case p.owner != s:
+		case len(p.executions) > 0:
+			p.retired = true
+		case abort || !p.ready():
+			p.kill(nil)
+		default:
+			p.owner = nil
+			p.ForgetOutput()
+		}
+	}
+}
+
+func (p *process) ready() bool {
+	select {
+	case <-p.started:
+		return p.startErr == nil
+	default:
+		return false
+	}
+}
+
+// remove takes a dead process out of the pool, and returns how many executions it had.
+func (pl *pool) remove(p *process) int {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	pl.processes = slices.DeleteFunc(pl.processes, func(other *process) bool { return other == p })
+	return len(p.executions)
+}
+
+func (pl *pool) execution(p *process, id uint64) *execution {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	return p.executions[id]
+}
+
+func (pl *pool) ownerOf(p *process) *session {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	return p.owner
+}
+
+// tick enforces memory limits and lets go of the processes that have been idle longest.
+func (pl *pool) tick(now time.Time) {
+	for p, limit := range pl.cull(now) {
+		p.checkMemory(limit)
+	}
+}
+
+// cull returns the memory limits of the processes that are due for a check.
+func (pl *pool) cull(now time.Time) map[*process]int64 {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
+	pl.ticks++
+	due := map[*process]int64{}
+	var spare []*process
+	for _, p := range pl.processes {
+		idle := len(p.executions) == 0
+		if p.ready() && (!idle || pl.ticks%idleCheckTicks == 0) {
+			due[p] = p.memoryLimit
+		}
+		if idle && p.owner == nil {
+			spare = append(spare, p)
+		}
+	}
+	slices.SortFunc(spare, func(a, b *process) int { return b.idleSince.Compare(a.idleSince) })
+	for i, p := range spare {
+		if i >= maxWarm || now.Sub(p.idleSince) > maxIdle {
+			p.kill(nil)
+		}
+	}
+	return due
+}

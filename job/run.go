@@ -1,0 +1,43 @@
+package job
+
+import "time"
+
+// A State is how far a run has come.
+type State string
+
+// A run goes from queued through running to one of the other three.
+const (
+	RunQueued    State = "queued"
+	RunRunning   State = "running"
+	RunSucceeded State = "succeeded"
+	RunFailed    State = "failed"
+	RunCanceled  State = "cancelled"
+)
+
+// Over reports whether the state is final.
+func (s State) Over() bool { return s != RunQueued && s != RunRunning }
+
+// A Run is the record of one execution of a task.
+type Run struct {
+	ID          string           `json:"id"`
+	Task        string           `json:"task"`
+	State       State            `json:"state"`
+	Plugin      string           `json:"plugin"` // its SHA-256
+	Coordinator string           `json:"coordinator"`
+	Priority    int              `json:"priority"`
+	Submitted   time.Time        `json:"submitted"`
+	Finished    time.Time        `json:"finished,omitzero"`
+	Stages      []Stage          `json:"stages"`
+	Retries     int              `json:"retries"` // attempts beyond each job's first
+	Counters    map[string]int64 `json:"counters"`
+	Error       *Error           `json:"error,omitempty"`
+}
+
+// A Stage is the progress of jobs that can run side by side: all jobs of a split, or the mappers
+// or the reducers of a keyed task.
+type Stage struct {
+	Name  string         `json:"name"`
+	Jobs  int            `json:"jobs"`
+	Done  int            `json:"done"`
+	Nodes map[string]int `json:"nodes"` // how many jobs each node finished
+}

@@ -1,0 +1,112 @@
+// Package plugins is the boundary between a node and a task process.
+//
+// hashicorp/go-plugin shakes hands and checks the protocol version. Jobs then travel as frames on
+// an inherited socketpair, which is several times faster than its RPC. Task authors use package
+// task and need nothing from here.
+//
+// A task process leads its own process group. The group is killed when the process ends, and the
+// process kills it when the node does, so neither outlives the node.
+package plugins
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/limit"
+	"github.com/grid/grid/internal/protocol"
+)
+
+// A Command is a frame from the node. One field is set.
+type Command struct {
+	Run    *protocol.Batch `json:"run,omitempty"`    // its id is unique in the process
+	Cancel uint64          `json:"cancel,omitempty"` // a batch
+	Reply  *Reply          `json:"reply,omitempty"`
+}
+
+// An Event is a frame from the task process. One field is set.
+type Event struct {
+	Report  *protocol.Report  `json:"report,omitempty"`
+	Log     *protocol.LogLine `json:"log,omitempty"`
+	Request *Request          `json:"request,omitempty"`
+}
+
+// A Request is a job's question, which gets exactly one [Reply].
+type Request struct {
+	ID       uint64            `json:"id"`
+	Question protocol.Question `json:"question"`
+}
+
+// A Reply answers the [Request] with the same id.
+type Reply struct {
+	ID     uint64          `json:"id"`
+	Answer protocol.Answer `json:"answer"`
+	Err    string          `json:"err,omitempty"`
+}
+
+const (
+	headerSize = 4
+	maxFrame   = 3 * limit.Value // an argument for the job, one for the run, and room to spare
+	keptBuffer = 1 << 20
+)
+
+// A conn sends and receives frames: a length, then msgpack.
+// Any goroutine may send; only one may receive.
+type conn[Out, In any] struct {
+	socket *net.UnixConn
+	reader *bufio.Reader
+	out    *codec.Codec[Out]
+
+	mu  sync.Mutex
+	buf []byte
+}
+
+// newConn takes over the file.
+func newConn[Out, In any](file *os.File) (*conn[Out, In], error) {
+	defer file.Close() //nolint:errcheck // the connection has its own descriptor
+	out, err := codec.For[Out]()
+	if err != nil {
+		return nil, err
+	}
+	socket, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	return &conn[Out, In]{socket: socket.(*net.UnixConn), reader: bufio.NewReaderSize(socket, 64<<10), out: out}, nil
+}
+
+func (c *conn[Out, In]) send(frame *Out) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	buf, err := c.out.Append(append(c.buf[:0], 0, 0, 0, 0), frame)
+	if err != nil {
+		return err
+	}
+	if cap(buf) <= keptBuffer {
+		c.buf = buf
+	}
+	binary.LittleEndian.PutUint32(buf, uint32(len(buf)-headerSize))
+	_, err = c.socket.Write(buf)
+	return err
+}
+
+func (c *conn[Out, In]) receive() (frame In, err error) {
+	var header [headerSize]byte
+	if _, err := io.ReadFull(c.reader, header[:]); err != nil {
+		return frame, err
+	}
+	size := binary.LittleEndian.Uint32(header[:])
+	if size > maxFrame {
+		return frame, fmt.Errorf("a frame of %d bytes is too large", size)
+	}
+	body := make([]byte, size) // never reused: the decoded frame aliases it
+	if _, err := io.ReadFull(c.reader, body); err != nil {
+		return frame, err
+	}
+	return codec.Unmarshal[In](body)
+}

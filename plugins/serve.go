@@ -1,0 +1,57 @@
+package plugins
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+
+	"github.com/grid/grid/internal/step"
+	"github.com/grid/grid/job"
+)
+
+// Serve makes this process a task process. It does not return.
+func Serve(tasks []step.Task) {
+	if os.Getenv(handshake.MagicCookieKey) != handshake.MagicCookieValue {
+		fmt.Fprintf(os.Stderr, "This is a Grid plugin. Run its tasks with: gridctl submit %s [TASK]\n", os.Args[0])
+		os.Exit(2)
+	}
+	frames, err := newConn[Event, Command](os.NewFile(framesFD, "frames"))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "reach the node:", err)
+		os.Exit(1)
+	}
+	syscall.CloseOnExec(handshakeFD)
+
+	orphaned := make(chan os.Signal, 1)
+	signal.Notify(orphaned, syscall.SIGTERM)
+	go func() {
+		<-orphaned
+		killGroup()
+	}()
+
+	stdout, stderr := os.Stdout, os.Stderr
+	os.Stdout = os.NewFile(handshakeFD, "handshake")
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: handshake,
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
+		Plugins: plugin.PluginSet{pluginName: tasksPlugin{func(node job.Node) {
+			os.Stdout, os.Stderr = stdout, stderr // go-plugin has diverted them
+			_ = os.Unsetenv(handshake.MagicCookieKey)
+			go func() {
+				newGuest(frames, node, tasks).serve()
+				killGroup()
+			}()
+		}}},
+	})
+	os.Exit(1)
+}
+
+// killGroup ends this process and whatever its jobs have started.
+func killGroup() {
+	_ = syscall.Kill(-os.Getpid(), syscall.SIGKILL)
+	os.Exit(1)
+}

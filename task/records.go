@@ -1,0 +1,86 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/record"
+	"github.com/grid/grid/internal/step"
+)
+
+func checkRecord[Rec any]() error {
+	if _, err := record.NewReader[Rec](); err != nil {
+		return fmt.Errorf("record: %w", err)
+	}
+	return nil
+}
+
+// A cursor reads a job's input, and is the attempt's position while a record is being worked on.
+type cursor[Rec any] struct {
+	attempt *step.Attempt
+	reader  *record.Reader[Rec]
+	span    *block.Span
+}
+
+func (c *cursor[Rec]) Source() (string, int64) { return c.span.Source, c.reader.Line() }
+func (c *cursor[Rec]) String() string          { return fmt.Sprintf("%s:%d", c.span.Source, c.reader.Line()) }
+
+func readRecords[Rec any](a *step.Attempt, spans []block.Span, yield func(Rec) error) error {
+	reader, err := record.NewReader[Rec]()
+	if err != nil {
+		return err
+	}
+	c := &cursor[Rec]{attempt: a, reader: reader}
+	for i := range spans {
+		c.span = &spans[i]
+		if err := c.readSpan(yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cursor[Rec]) readSpan(yield func(Rec) error) error {
+	file, err := os.Open(c.span.Path)
+	if err != nil {
+		return c.unreadable(err)
+	}
+	defer file.Close() //nolint:errcheck // only read
+
+	for _, b := range c.span.Blocks {
+		if err := c.attempt.Err(); err != nil {
+			return err
+		}
+		data := make([]byte, b.Size) // never reused: records alias it
+		if err := b.Read(file, data); err != nil {
+			return c.unreadable(err)
+		}
+		if err := c.readBlock(b, data, yield); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cursor[Rec]) readBlock(b block.Block, data []byte, yield func(Rec) error) error {
+	c.attempt.At = c
+	err := c.reader.Read(c.span, b, data, yield)
+	if _, malformed := errors.AsType[*record.Error](err); malformed {
+		err = step.Permanent(err)
+	} else if err != nil {
+		return err
+	}
+	c.attempt.At = nil // a malformed record has said where it is
+	return err
+}
+
+func (c *cursor[Rec]) unreadable(err error) error {
+	err = fmt.Errorf("%s: %w", c.span.Source, err)
+	if errors.Is(err, block.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
+		return step.Permanent(err)
+	}
+	return err
+}
