@@ -58,7 +58,7 @@ func (g *guest) obey(c Command) {
 		if c.Run.Work.Run != g.run {
 			g.run, g.shared = c.Run.Work.Run, &step.Shared{}
 		}
-		ctx, cancel := context.WithCancel(context.Background())
+		ctx, cancel := batchContext(c.Run)
 		g.cancels[c.Run.ID] = cancel
 		go g.execute(ctx, c.Run, g.shared)
 	case c.Reply != nil:
@@ -68,6 +68,13 @@ func (g *guest) obey(c Command) {
 	case g.cancels[c.Cancel] != nil:
 		g.cancels[c.Cancel]()
 	}
+}
+
+func batchContext(b *protocol.Batch) (context.Context, context.CancelFunc) {
+	if b.Remaining > 0 {
+		return context.WithTimeout(context.Background(), b.Remaining)
+	}
+	return context.WithCancel(context.Background())
 }
 
 func (g *guest) execute(ctx context.Context, b *protocol.Batch, shared *step.Shared) {

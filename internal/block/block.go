@@ -97,7 +97,11 @@ func (s Span) Each(do func(Block, []byte) error) error {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // only read
+	return s.EachFrom(file, do)
+}
 
+// EachFrom is [Span.Each] for a file that is open already.
+func (s Span) EachFrom(file io.ReaderAt, do func(Block, []byte) error) error {
 	var data []byte
 	for _, b := range s.Blocks {
 		data = slices.Grow(data[:0], b.Size)[:b.Size]

@@ -26,6 +26,9 @@ const errorHeader = "Grid-Error"
 // ErrNobody means that nothing serves the address: the process behind it is gone.
 var ErrNobody = nats.ErrNoResponders
 
+// ErrClosed means that the bus was closed under an operation.
+var ErrClosed = nats.ErrConnectionClosed
+
 // A Bus owns the subscriptions made through it and the goroutines that handle their messages.
 type Bus struct {
 	nc  *nats.Conn
@@ -55,6 +58,9 @@ func (b *Bus) Close() {
 	b.mu.Unlock()
 	b.handlers.Wait()
 }
+
+// Closed is closed with the bus.
+func (b *Bus) Closed() <-chan struct{} { return b.ctx.Done() }
 
 func (b *Bus) subscribe(subject, queue string, handle nats.MsgHandler) error {
 	sub, err := b.nc.QueueSubscribe(subject, queue, handle)

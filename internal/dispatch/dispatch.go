@@ -53,11 +53,6 @@ type Plan struct {
 	Answer func(context.Context, protocol.Question) (protocol.Answer, error)
 }
 
-// Just returns the stages of a plan that has only one.
-func Just(stage Stage) []func() (Stage, error) {
-	return []func() (Stage, error){func() (Stage, error) { return stage, nil }}
-}
-
 // ErrEnough, as the cause of a cancelled context, ends a session without blaming it.
 var ErrEnough = errors.New("no more results are needed")
 
@@ -90,16 +85,21 @@ func (d *Dispatcher) Run(ctx context.Context, plan Plan) error {
 	return s.run(ctx)
 }
 
+// RunStage runs one stage in place of the plan's.
+func (d *Dispatcher) RunStage(ctx context.Context, plan Plan, stage Stage) error {
+	plan.Stages = []func() (Stage, error){func() (Stage, error) { return stage, nil }}
+	return d.Run(ctx, plan)
+}
+
 // One runs a single job in place of the plan's stages, and returns its result.
 func (d *Dispatcher) One(ctx context.Context, plan Plan, name string, step protocol.Step, arg codec.Raw) (protocol.Result, error) {
 	var result protocol.Result
-	plan.Stages = Just(Stage{
+	err := d.RunStage(ctx, plan, Stage{
 		Name:   name,
 		Step:   step,
 		Jobs:   protocol.JobList{Args: []codec.Raw{arg}},
 		Accept: func(_ string, r protocol.Result) error { result = r; return nil },
 	})
-	err := d.Run(ctx, plan)
 	return result, err
 }
 

@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"time"
 
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
@@ -21,6 +22,9 @@ func (s *session) start(ctx context.Context, b scheduler.Batch) {
 		Step:  st.Step,
 		Alone: b.Alone,
 		Jobs:  make([]protocol.Job, len(b.Jobs)),
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		batch.Remaining = max(time.Until(deadline), 1)
 	}
 	size := len(batch.Work.Arg)
 	for i, a := range b.Jobs {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/scheduler"
 )
@@ -89,6 +90,10 @@ func (s *session) loop(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 		wake, finished, err := s.act(ctx)
+		if deadline, ok := ctx.Deadline(); err != nil && ok && !time.Now().Before(deadline) {
+			<-ctx.Done() // a job has seen the deadline before the context's timer has
+			return context.Cause(ctx)
+		}
 		if finished || err != nil {
 			return err
 		}
@@ -99,6 +104,8 @@ func (s *session) loop(ctx context.Context) error {
 
 		select {
 		case <-ctx.Done():
+		case <-s.bus.Closed():
+			return bus.ErrClosed
 		case <-changed:
 			changed = s.refreshNodes()
 		case event := <-s.inbox:

@@ -32,8 +32,8 @@ var ErrInUse = errors.New("another node is running on this folder")
 // A Contact is how commands on this machine reach the folder's node.
 type Contact struct {
 	Address string      `json:"address"`
-	Token   token.Token `json:"token"`
 	TLS     bool        `json:"tls"`
+	Token   token.Token `json:"token"`
 }
 
 // A Lock is one node's hold on a folder.

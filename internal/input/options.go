@@ -28,6 +28,17 @@ type Options struct {
 	Encoding  string          // a name from the WHATWG standard, or "bytes"; by default UTF-8
 	Decimal   block.Decimal   // point or comma; by default what each column shows
 	DateOrder block.DateOrder // dmy or mdy; by default what each column shows
+
+	// Preceding is how many bytes of input came before this source. See [Source.Next].
+	Preceding int64
+}
+
+// For returns the options for a task whose records are lines, or else structs or maps.
+func (o Options) For(lines bool) Options {
+	if o.Records = !lines; lines {
+		o.Format = block.Lines
+	}
+	return o
 }
 
 // Validate reports an option that has no meaning, by the name of its flag.

@@ -21,6 +21,8 @@ import (
 	"github.com/grid/grid/internal/record/sheet"
 )
 
+const firstBlockSize = 256
+
 // A Source cuts one file, or standard input, into blocks.
 type Source struct {
 	name    string
@@ -30,6 +32,7 @@ type Source struct {
 	inPlace bool
 
 	blockSize    int
+	preceding    int64
 	offset, line int64 // of the next block
 }
 
@@ -38,7 +41,7 @@ func Open(name string, stdin io.Reader, opts Options) (*Source, error) {
 	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
-	s := &Source{name: name, blockSize: block.TargetSize, line: 1}
+	s := &Source{name: name, blockSize: block.TargetSize, preceding: opts.Preceding, line: 1}
 	if err := s.start(stdin, opts); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -110,6 +113,9 @@ func (s *Source) describe(opts Options) error {
 	return nil
 }
 
+// Name returns what messages call the source.
+func (s *Source) Name() string { return s.name }
+
 // Layout returns what a reader must know about the source.
 func (s *Source) Layout() block.Layout { return s.layout }
 
@@ -119,6 +125,9 @@ func (s *Source) InPlace() bool { return s.inPlace }
 
 // Next returns the next block and its bytes, which are valid until the next call.
 // It returns io.EOF after the last block.
+//
+// Blocks start small and grow with the input, so that even a short list of slow records can be
+// spread over many jobs.
 func (s *Source) Next() (block.Block, []byte, error) {
 	size, err := s.cut()
 	if err != nil {
@@ -137,7 +146,7 @@ func (s *Source) Next() (block.Block, []byte, error) {
 // cut returns the size of the next block, looking further ahead until a record ends.
 func (s *Source) cut() (int, error) {
 	// The last steps take in one byte more than the limit, and then the rest of a CRLF.
-	for n := s.blockSize; ; n = min(2*n, max(limit.Line, n)+1) {
+	for n := int(min(int64(s.blockSize), max(firstBlockSize, (s.preceding+s.offset)/8))); ; n = min(2*n, max(limit.Line, n)+1) {
 		text, whole, err := s.peek(n)
 		if err != nil {
 			return 0, err

@@ -20,6 +20,7 @@ type Plugin struct {
 	Size     int64      `json:"size"`
 	Tasks    []TaskInfo `json:"tasks"`
 	Deployed time.Time  `json:"deployed"`
+	Used     time.Time  `json:"used"` // to within a day
 }
 
 // A Kind is the shape of a task.

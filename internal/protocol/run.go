@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"errors"
 	"time"
 
 	"github.com/grid/grid/internal/block"
@@ -19,6 +20,14 @@ type Policy struct {
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
 	Timeout     time.Duration     `json:"timeout,omitempty"` // of the whole run, from its submission
 	MemoryLimit int64             `json:"memory_limit,omitempty"`
+}
+
+// Validate refuses settings that have no meaning.
+func (p Policy) Validate() error {
+	if p.Retries < 0 || p.JobTimeout < 0 || p.Timeout < 0 || p.MemoryLimit < 0 {
+		return errors.New("retries, timeouts and memory limits cannot be negative")
+	}
+	return nil
 }
 
 // A Spec is everything that it takes to carry out a run. It is stored until the run is over.
@@ -53,13 +62,15 @@ type Outcome struct {
 	Value   codec.Raw    `json:"value,omitempty"`
 	Spans   []block.Span `json:"spans,omitempty"`
 	Dataset string       `json:"dataset,omitempty"`
+	Owner   string       `json:"owner,omitempty"`  // of the dataset as the run wrote it
 	Single  bool         `json:"single,omitempty"` // it is Value
 }
 
 // A Watch asks a run's coordinator for news.
 type Watch struct {
 	Run  string `json:"run"`
-	Seen int    `json:"seen"` // log lines that the asker has
+	Log  bool   `json:"log"`  // send the log too,
+	Seen int    `json:"seen"` // after this many lines
 	Wait bool   `json:"wait"` // for a moment, in case the run ends
 }
 

@@ -40,11 +40,12 @@ type Work struct {
 
 // A Batch is jobs to run in order, in one slot.
 type Batch struct {
-	ID    uint64 `json:"id"`
-	Work  Work   `json:"work"`
-	Step  Step   `json:"step"`
-	Alone bool   `json:"alone,omitempty"` // in a process that does nothing else meanwhile
-	Jobs  []Job  `json:"jobs"`
+	ID        uint64        `json:"id"`
+	Work      Work          `json:"work"`
+	Step      Step          `json:"step"`
+	Alone     bool          `json:"alone,omitempty"`     // in a process that does nothing else meanwhile
+	Remaining time.Duration `json:"remaining,omitempty"` // until the deadline of the call or run; clocks may differ
+	Jobs      []Job         `json:"jobs"`
 }
 
 // A Job is one attempt to apply the batch's step to an argument.

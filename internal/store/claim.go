@@ -16,7 +16,7 @@ var ErrFenced = errors.New("another node has taken the run")
 
 // A Claim is the right to write on a run's behalf. The revision of the run's record is its epoch:
 // each write is conditional on it, so a coordinator that has been replaced can change nothing.
-// One goroutine at a time may use a claim.
+// Nothing may use a claim while Finish does.
 type Claim struct {
 	store  *Store
 	id     string
@@ -26,8 +26,9 @@ type Claim struct {
 
 // A JournalEntry is a run's job list, or some results. The list comes first.
 type JournalEntry struct {
-	Jobs    *protocol.JobList `json:"jobs,omitempty"`
-	Results []protocol.Result `json:"results,omitempty"`
+	Jobs     *protocol.JobList `json:"jobs,omitempty"`
+	Counters map[string]int64  `json:"counters,omitempty"` // of the split
+	Results  []protocol.Result `json:"results,omitempty"`
 }
 
 // CreateRun records a new run, or returns [ErrFenced] if it exists.
@@ -74,7 +75,7 @@ func (c *Claim) Publish(ctx context.Context, outcome protocol.Outcome) error {
 		if err := c.store.putDataset(ctx, d, c.guard()); err != nil {
 			return fenced(err)
 		}
-		outcome.Spans = nil
+		outcome.Spans, outcome.Owner = nil, d.Owner
 	}
 	return write(ctx, c, outcomePrefix+c.id, outcome, recordOwner(c.id))
 }

@@ -70,6 +70,9 @@ func (s *Store) Spec(ctx context.Context, id string) (*protocol.Spec, error) {
 
 // Outcome returns what a successful run gave.
 func (s *Store) Outcome(ctx context.Context, id string) (protocol.Outcome, error) {
+	if !ident.Valid(id) {
+		return protocol.Outcome{}, ErrNotFound
+	}
 	outcome, _, err := get[protocol.Outcome](ctx, s, outcomePrefix+id)
 	return outcome, err
 }

@@ -3,19 +3,61 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/protocol"
 )
 
-// Sweep removes the runs that ended before the cutoff, and blobs from before it that nothing
-// refers to, such as the upload of a client that was killed. Several nodes may sweep at once.
+// Sweep removes the runs that ended before the cutoff, the plugins without a name that were last
+// used before it, and blobs from before it that nothing refers to, such as the upload of a client
+// that was killed. Several nodes may sweep at once.
 func (s *Store) Sweep(ctx context.Context, cutoff time.Time) error {
 	if err := s.sweepRuns(ctx, cutoff); err != nil {
 		return err
 	}
-	return s.sweepBlobs(ctx, cutoff)
+	return errors.Join(s.sweepBlobs(ctx, cutoff), s.sweepPlugins(ctx, cutoff))
+}
+
+func (s *Store) sweepPlugins(ctx context.Context, cutoff time.Time) error {
+	plugins, err := s.Plugins(ctx)
+	if err != nil {
+		return err
+	}
+	plugins = slices.DeleteFunc(plugins, func(p protocol.Plugin) bool { return p.Used.After(cutoff) })
+	if len(plugins) == 0 {
+		return nil
+	}
+	needed, err := s.NeededPlugins(ctx)
+	for _, p := range plugins {
+		if err == nil && !needed[p.Binary.Hash] {
+			err = s.RemovePlugin(ctx, p.Binary.Hash)
+		}
+	}
+	return err
+}
+
+// NeededPlugins returns the hashes that have a name or an unfinished run.
+func (s *Store) NeededPlugins(ctx context.Context) (map[string]bool, error) {
+	aliases, err := s.Aliases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := s.Untidied(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := getEach[Record](ctx, s, runPrefix, ids)
+	needed := map[string]bool{}
+	for _, alias := range aliases {
+		needed[alias.Hash] = true
+	}
+	for _, run := range runs {
+		needed[run.Plugin] = needed[run.Plugin] || !run.State.Over()
+	}
+	return needed, err
 }
 
 func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time) error {

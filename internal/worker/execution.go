@@ -19,6 +19,7 @@ type execution struct {
 	batch   *protocol.Batch
 	ctx     context.Context
 	cancel  context.CancelFunc
+	arrived time.Time
 	final   chan *protocol.Report
 
 	// Guarded by the worker's mutex.
@@ -28,7 +29,7 @@ type execution struct {
 
 func newExecution(s *session, b *protocol.Batch) *execution {
 	ctx, cancel := context.WithCancel(s.ctx)
-	return &execution{session: s, batch: b, ctx: ctx, cancel: cancel, final: make(chan *protocol.Report, 1)}
+	return &execution{session: s, batch: b, ctx: ctx, cancel: cancel, arrived: time.Now(), final: make(chan *protocol.Report, 1)}
 }
 
 // run returns the batch's last report.
@@ -76,6 +77,9 @@ func (e *execution) runInProcess() (*protocol.Report, error) {
 
 	batch := *e.batch
 	batch.ID, batch.Work.MemoryLimit = id, p.memoryLimit
+	if batch.Remaining > 0 {
+		batch.Remaining = max(batch.Remaining-time.Since(e.arrived), 1)
+	}
 	_ = p.Send(&plugins.Command{Run: &batch}) // if the process is dead, that is the report
 	if e.ctx.Err() != nil {
 		_ = p.Send(&plugins.Command{Cancel: id}) // the first may have overtaken the batch

@@ -1,0 +1,77 @@
+package client
+
+import (
+	"time"
+
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/remote"
+)
+
+// A RunOption changes how a run is carried out.
+type RunOption interface {
+	applyRun(*remote.Submission) error
+}
+
+// An Option changes how the jobs of a run or a call are carried out.
+type Option func(*protocol.Policy)
+
+func (o Option) applyRun(s *remote.Submission) error {
+	o(&s.Policy)
+	return nil
+}
+
+type runOption func(*remote.Submission) error
+
+func (o runOption) applyRun(s *remote.Submission) error { return o(s) }
+
+// Label keeps the jobs on nodes that carry the label. Several labels must all match.
+func Label(key, value string) Option {
+	return func(p *protocol.Policy) {
+		if p.Labels == nil {
+			p.Labels = map[string]string{}
+		}
+		p.Labels[key] = value
+	}
+}
+
+// Retries sets how often a failing job is tried again. The default is 3.
+func Retries(n int) Option { return func(p *protocol.Policy) { p.Retries = n } }
+
+// JobTimeout fails an attempt at a job that runs for longer.
+func JobTimeout(d time.Duration) Option { return func(p *protocol.Policy) { p.JobTimeout = d } }
+
+// Timeout fails a run that is not over this long after its submission.
+// A call has its context's deadline instead.
+func Timeout(d time.Duration) RunOption {
+	return Option(func(p *protocol.Policy) { p.Timeout = d })
+}
+
+// Priority gives the run free slots ahead of runs with a lower one. The default is 0.
+func Priority(n int) RunOption {
+	return Option(func(p *protocol.Policy) { p.Priority = n })
+}
+
+// MemoryLimit sets how many bytes each of the run's task processes may hold.
+func MemoryLimit(bytes int64) RunOption {
+	return Option(func(p *protocol.Policy) { p.MemoryLimit = bytes })
+}
+
+// ToDataset stores the run's output as a dataset, in place of any other of that name.
+func ToDataset(name string) RunOption {
+	return runOption(func(s *remote.Submission) error { s.Dataset = name; return nil })
+}
+
+// Detach is for a run whose submitter will not wait. Its files are copied to the cluster even where
+// the node could read them in place, and its rows are stored durably.
+func Detach() RunOption {
+	return runOption(func(s *remote.Submission) error { s.Detached = true; return nil })
+}
+
+// Arg gives a [RowTask] the argument of its task.Setup.
+func Arg[T any](arg T) RunOption {
+	return runOption(func(s *remote.Submission) (err error) {
+		s.Arg.Value, err = codec.Marshal(arg)
+		return err
+	})
+}

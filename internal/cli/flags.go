@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"github.com/grid/grid/internal/remote"
+)
+
+// sizeFlag is a number of bytes, such as 512MiB.
+func sizeFlag(flags *pflag.FlagSet, bytes *int64, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		n, err := humanize.ParseBytes(text)
+		if err != nil || n < 1<<20 || n > math.MaxInt64/4 {
+			return errors.New("want a size of at least 1MiB, such as 512MiB or 4GB")
+		}
+		*bytes = int64(n)
+		return nil
+	})
+}
+
+// labelFlag collects KEY=VALUE pairs.
+func labelFlag(flags *pflag.FlagSet, labels *map[string]string, usage string) {
+	flags.Func("label", usage, func(text string) error {
+		for pair := range strings.SplitSeq(text, ",") {
+			key, value, ok := strings.Cut(pair, "=")
+			key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+			if !ok || key == "" {
+				return errors.New("want KEY=VALUE")
+			}
+			if old, twice := (*labels)[key]; twice && old != value {
+				return fmt.Errorf("label %s is given two values", key)
+			}
+			if *labels == nil {
+				*labels = map[string]string{}
+			}
+			(*labels)[key] = value
+		}
+		return nil
+	})
+}
+
+// inputFlags says how to read files.
+func inputFlags(flags *pflag.FlagSet, in *remote.Input) {
+	in.Stdin = os.Stdin
+	opts := &in.Options
+	flags.StringVar((*string)(&opts.Format), "input-format", "", "`lines|csv|tsv|jsonl` (by default from the file's extension)")
+	flags.StringVar(&opts.Encoding, "encoding", "", "`name` of the input's encoding, or bytes (by default UTF-8, or what a BOM says)")
+	flags.StringVar((*string)(&opts.Decimal), "decimal", "", "`point|comma`, where CSV numbers are ambiguous")
+	flags.StringVar((*string)(&opts.DateOrder), "date-order", "", "`dmy|mdy`, where CSV dates are ambiguous")
+	flags.Func("delimiter", "`character` between CSV fields, or tab (by default from the header)", func(text string) error {
+		if text == "tab" || text == `\t` {
+			text = "\t"
+		}
+		if utf8.RuneCountInString(text) != 1 {
+			return errors.New("want one character, or tab")
+		}
+		opts.Delimiter, _ = utf8.DecodeRuneInString(text)
+		return nil
+	})
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/grid/grid/internal/output"
+	"github.com/grid/grid/internal/remote"
+)
+
+// A printer writes rows where and how the flags say.
+type printer struct {
+	file string // empty for standard output
+	opts output.Options
+}
+
+func (p *printer) formatFlags(flags *pflag.FlagSet) {
+	flags.Func("format", "`table|json|jsonl|csv|tsv|text`", func(name string) (err error) {
+		p.opts.Format, err = output.ParseFormat(name)
+		return err
+	})
+	flags.BoolVar(&p.opts.Raw, "raw", false, "in CSV and TSV, leave alone text that a spreadsheet would run as a formula")
+}
+
+func (p *printer) fileFlag(flags *pflag.FlagSet) {
+	flags.StringVarP(&p.file, "output", "o", "", "`file` to write, whose extension picks the format")
+}
+
+// check refuses, before any work is done, a file that could not be written.
+func (p *printer) check() error {
+	if p.file == "-" {
+		p.file = ""
+	}
+	if p.file == "" {
+		return nil
+	}
+	if strings.HasPrefix(p.file, remote.DatasetPrefix) {
+		return usagef("only submit can write a dataset; name a file")
+	}
+	return output.CheckFile(p.file)
+}
+
+// write hands the destination to a writer of bytes. A file appears whole or not at all.
+func (p *printer) write(write func(io.Writer) error) error {
+	if p.file == "" {
+		return write(os.Stdout)
+	}
+	return output.WriteFile(p.file, write)
+}
+
+// data prints a task's output, which is JSON Lines unless the user asks otherwise.
+func (p *printer) data(rows output.Rows, single bool) error {
+	opts := p.opts
+	byExtension, _ := output.FormatOf(p.file)
+	opts.Format, opts.Single = cmp.Or(opts.Format, byExtension, output.JSONL), single
+	return p.write(func(w io.Writer) error { return output.Write(w, rows, opts) })
+}
+
+// forPeople reports whether a listing is read by a person, who prefers short values to exact ones.
+func (p *printer) forPeople() bool {
+	return p.opts.Format == output.Table || (p.opts.Format == "" && isTerminal(os.Stdout))
+}
+
+// list prints things of the cluster's: for people a table of their summaries, otherwise all of them.
+func list[T, Summary any](p *printer, items []T, summarize func(T) Summary) error {
+	if !p.forPeople() {
+		return p.data(output.Of(items), false)
+	}
+	summaries := make([]Summary, len(items))
+	for i, item := range items {
+		summaries[i] = summarize(item)
+	}
+	return output.Write(os.Stdout, output.Of(summaries), output.Options{Format: output.Table})
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// printable escapes the control characters in users' text, so that it cannot drive a terminal.
+func printable(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// untilDone stops reading r when the context ends, although a read of a terminal or a pipe may
+// block for ever. The goroutine of such a read ends with the process.
+type untilDone struct {
+	ctx context.Context
+	r   io.Reader
+}
+
+func (u untilDone) Read(p []byte) (int, error) {
+	var n int
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		n, err = u.r.Read(p)
+	}()
+	select {
+	case <-done:
+		return n, err
+	case <-u.ctx.Done():
+		return 0, context.Cause(u.ctx)
+	}
+}

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/grid/grid/internal/output"
+	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/job"
+)
+
+const shortHash = 12
+
+func (g *globals) runCommand() *cobra.Command {
+	return group("run", "List, inspect, wait for and cancel runs",
+		g.runListCommand(), g.runShowCommand(), g.runLogsCommand(), g.runWaitCommand(), g.runCancelCommand())
+}
+
+func (g *globals) runListCommand() *cobra.Command {
+	var p printer
+	var limit int
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List runs, newest first",
+		Example: "  gridctl run list --limit 10",
+		Args:    cobra.NoArgs,
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, _ []string) error {
+			runs, err := conn.Runs(ctx, limit)
+			if err != nil {
+				return err
+			}
+			return list(&p, runs, summarizeRun)
+		}),
+	}
+	cmd.Flags().IntVar(&limit, "limit", 0, "list at most this many")
+	p.formatFlags(cmd.Flags())
+	return cmd
+}
+
+type runSummary struct {
+	ID        string    `json:"id"`
+	Task      string    `json:"task"`
+	State     job.State `json:"state"`
+	Jobs      string    `json:"jobs"`
+	Submitted string    `json:"submitted"`
+	Took      string    `json:"took"`
+}
+
+func summarizeRun(run job.Run) runSummary {
+	var done, jobs int
+	for _, stage := range run.Stages {
+		done, jobs = done+stage.Done, jobs+stage.Jobs
+	}
+	end := run.Finished
+	if end.IsZero() {
+		end = time.Now()
+	}
+	took := end.Sub(run.Submitted).Round(time.Millisecond)
+	return runSummary{run.ID, run.Task, run.State, fmt.Sprintf("%d/%d", done, jobs), localTime(run.Submitted), took.String()}
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func (g *globals) runShowCommand() *cobra.Command {
+	var p printer
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show a run's state, progress, counters and error",
+		Example: "  gridctl run show $(gridctl submit ./examples/pi --detach)",
+		Args:    cobra.ExactArgs(1),
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
+			status, err := conn.Status(ctx, args[0], false)
+			if err != nil {
+				return err
+			}
+			if p.forPeople() {
+				return describeRun(status.Run)
+			}
+			return p.data(output.Of([]job.Run{status.Run}), true)
+		}),
+	}
+	p.formatFlags(cmd.Flags())
+	return cmd
+}
+
+func describeRun(run job.Run) error {
+	var text strings.Builder
+	line := func(name string, value any) { fmt.Fprintf(&text, "%s\t%v\n", name, value) }
+	summary := summarizeRun(run)
+	line("id", run.ID)
+	line("task", run.Task)
+	line("state", run.State)
+	line("plugin", run.Plugin[:shortHash])
+	line("coordinator", run.Coordinator)
+	line("priority", run.Priority)
+	line("submitted", summary.Submitted)
+	line("took", summary.Took)
+	for _, stage := range run.Stages {
+		progress := fmt.Sprintf("%d/%d", stage.Done, stage.Jobs)
+		for _, node := range slices.Sorted(maps.Keys(stage.Nodes)) {
+			progress += fmt.Sprintf(", %d on %s", stage.Nodes[node], node)
+		}
+		line(stage.Name+"s", progress)
+	}
+	line("retries", run.Retries)
+	for _, name := range slices.Sorted(maps.Keys(run.Counters)) {
+		line("counter "+name, run.Counters[name])
+	}
+	if run.Error != nil {
+		line("error", strings.ReplaceAll(strings.TrimSpace(run.Error.Error()+"\n"+run.Error.Stack), "\n", "\n\t"))
+	}
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	if _, err := w.Write([]byte(printable(text.String()))); err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+func (g *globals) runLogsCommand() *cobra.Command {
+	var p printer
+	cmd := &cobra.Command{
+		Use:     "logs ID",
+		Short:   "Print what a run's jobs have logged and printed",
+		Example: "  gridctl run logs ID --format jsonl",
+		Args:    cobra.ExactArgs(1),
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
+			status, err := conn.Status(ctx, args[0], true)
+			if err != nil {
+				return err
+			}
+			if p.opts.Format == "" || p.opts.Format == output.Text {
+				return writeLog(os.Stdout, status.Log)
+			}
+			return p.data(output.Of(status.Log), false)
+		}),
+	}
+	p.formatFlags(cmd.Flags())
+	return cmd
+}
+
+func (g *globals) runWaitCommand() *cobra.Command {
+	var p printer
+	cmd := &cobra.Command{
+		Use:     "wait ID",
+		Short:   "Wait for a run and print what submit would have; Ctrl-C leaves the run going",
+		Example: "  gridctl run wait ID --output counts.csv",
+		Args:    cobra.ExactArgs(1),
+		PreRunE: func(*cobra.Command, []string) error { return p.check() },
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
+			outcome, err := await(ctx, conn, args[0], newProgress())
+			if err != nil {
+				return err
+			}
+			return deliver(ctx, conn, outcome, &p)
+		}),
+	}
+	p.fileFlag(cmd.Flags())
+	p.formatFlags(cmd.Flags())
+	return cmd
+}
+
+func (g *globals) runCancelCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "cancel ID",
+		Short:   "Stop a run",
+		Example: "  gridctl run cancel ID",
+		Args:    cobra.ExactArgs(1),
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
+			final, err := conn.Cancel(ctx, args[0])
+			if err == nil && final.State != job.RunCanceled {
+				err = fmt.Errorf("run %s has %s already", final.ID, final.State)
+			}
+			return err
+		}),
+	}
+}

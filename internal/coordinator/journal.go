@@ -1,0 +1,94 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/grid/grid/internal/store"
+)
+
+// journalEvery is how far the journal lags. A shorter run writes only its outcome.
+const journalEvery = 250 * time.Millisecond
+
+// A journal writes a run's ledger and log behind it.
+type journal struct {
+	*run
+	next    int
+	pending *store.JournalEntry // a write that failed may have landed, so it is repeated unchanged
+}
+
+// startJournal returns a function that stops the writing and waits for it.
+func (r *run) startJournal(next int) (stop func()) {
+	ctx, cancel := context.WithCancel(r.ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		(&journal{run: r, next: next}).keepUp(ctx)
+	}()
+	return func() { cancel(); <-done }
+}
+
+func (j *journal) keepUp(ctx context.Context) {
+	ticker := time.NewTicker(journalEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		switch err := errors.Join(j.log.save(ctx, j.claim), j.write(ctx)); {
+		case errors.Is(err, store.ErrFenced):
+			j.cancel(store.ErrFenced)
+		case err != nil && ctx.Err() == nil:
+			j.Log.Warn("the journal is behind", "run", j.spec.ID, "err", err)
+		}
+	}
+}
+
+// write saves what the ledger has now.
+func (j *journal) write(ctx context.Context) error {
+	for more := true; more; {
+		if j.pending == nil {
+			entry, ok, err := j.ledger.unsaved()
+			if !ok {
+				return err
+			}
+			j.pending = &entry
+		}
+		if err := j.claim.Journal(ctx, j.next, *j.pending); err != nil {
+			return err
+		}
+		more = j.ledger.markSaved(*j.pending)
+		j.next, j.pending = j.next+1, nil
+	}
+	return nil
+}
+
+// replay restores what earlier coordinators have saved, and returns the journal's length.
+func (r *run) replay(ctx context.Context) (entries int, err error) {
+	lines, err := r.Store.Log(ctx, r.spec.ID)
+	if err != nil {
+		return 0, err
+	}
+	r.log.restore(lines)
+	for entry, err := range r.claim.Replay(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		if entry.Jobs != nil {
+			r.ledger.list(*entry.Jobs, nil)
+			r.count(entry.Counters)
+		}
+		for _, result := range entry.Results {
+			if err := r.ledger.add(result); err != nil {
+				return 0, err
+			}
+			r.count(result.Counters)
+		}
+		r.ledger.markSaved(entry)
+		entries++
+	}
+	return entries, nil
+}

@@ -1,0 +1,213 @@
+package coordinator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/dispatch"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/job"
+)
+
+// A run is one that this node coordinates.
+type run struct {
+	*Coordinator
+	spec    *protocol.Spec
+	claim   *store.Claim
+	adopted bool
+
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	admitted chan struct{}
+	over     chan struct{} // closed once the final record is stored
+
+	ledger *ledger
+	log    runLog
+
+	mu     sync.Mutex
+	record job.Run
+}
+
+func (c *Coordinator) newRun(spec *protocol.Spec) *run {
+	r := &run{
+		Coordinator: c,
+		spec:        spec,
+		admitted:    make(chan struct{}),
+		over:        make(chan struct{}),
+		ledger:      newLedger(c.Home.Scratch()),
+		record: job.Run{
+			ID:          spec.ID,
+			Task:        spec.Task.Name,
+			State:       job.RunQueued,
+			Plugin:      spec.Binary.Hash,
+			Coordinator: c.Self.Name,
+			Priority:    spec.Policy.Priority,
+			Submitted:   time.Now().UTC(),
+			Stages:      []job.Stage{},
+		},
+	}
+	r.ctx, r.cancel = context.WithCancelCause(c.ctx)
+	return r
+}
+
+// carryOut takes the run to its end, or abandons it to another coordinator.
+func (r *run) carryOut() {
+	defer r.ledger.close()
+	outcome, err := r.compute()
+	if errors.Is(err, errClosing) || errors.Is(err, store.ErrFenced) {
+		return
+	}
+	ctx := r.Coordinator.ctx
+	if err := r.finish(ctx, outcome, err); err != nil {
+		r.Log.Warn("could not record the end of a run", "run", r.spec.ID, "err", err)
+		return
+	}
+	close(r.over)
+	r.tidy(ctx, r.spec, r.snapshot().State)
+}
+
+func (r *run) compute() (outcome protocol.Outcome, err error) {
+	ctx := r.ctx
+	if timeout := r.spec.Policy.Timeout; timeout > 0 {
+		var cancel context.CancelFunc
+		cause := fmt.Errorf("the run timed out after %v", timeout)
+		ctx, cancel = context.WithDeadlineCause(ctx, r.snapshot().Submitted.Add(timeout), cause)
+		defer cancel()
+	}
+	journalled := 0
+	if r.adopted {
+		if journalled, err = r.replay(r.Coordinator.ctx); err != nil {
+			return outcome, err
+		}
+	}
+	defer r.startJournal(journalled)()
+	select {
+	case <-r.admitted:
+	case <-ctx.Done():
+		return outcome, context.Cause(ctx)
+	}
+	r.update(func(record *job.Run) { record.State = job.RunRunning })
+	if outcome, err = r.runTask(ctx); err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return outcome, err
+}
+
+func (r *run) runTask(ctx context.Context) (protocol.Outcome, error) {
+	switch r.spec.Task.Kind {
+	case protocol.KindFunc:
+		return r.runFunc(ctx)
+	case protocol.KindSplit:
+		return r.runSplit(ctx)
+	case protocol.KindTransform:
+		return r.runTransform(ctx)
+	default:
+		return r.runKeyed(ctx)
+	}
+}
+
+// finish stores the outcome or the failure.
+func (r *run) finish(ctx context.Context, outcome protocol.Outcome, failure error) error {
+	if failure == nil {
+		failure = r.publish(ctx, outcome)
+	}
+	if err := r.log.save(ctx, r.claim); err != nil {
+		return err
+	}
+	final := r.snapshot()
+	final.State, final.Finished = job.RunSucceeded, time.Now().UTC()
+	if failure != nil {
+		final.State, final.Error = job.RunFailed, bus.AsError(failure)
+		if final.Error.Kind == job.Canceled {
+			final.State = job.RunCanceled
+		}
+	}
+	if err := r.claim.Finish(ctx, final); err != nil {
+		return err
+	}
+	r.update(func(record *job.Run) { *record = final })
+	return nil
+}
+
+func (r *run) publish(ctx context.Context, outcome protocol.Outcome) error {
+	if r.spec.Dataset != "" && outcome.Single {
+		w := r.Store.NewWriter(ctx, r.spec.ID)
+		row := block.Block{Size: len(outcome.Value), Line: 1, Sum: block.Sum(outcome.Value)}
+		err := w.Add(&block.Span{Source: r.outputName(), Layout: block.Layout{Format: block.Rows}}, row, outcome.Value)
+		if err := errors.Join(err, w.Close()); err != nil {
+			return err
+		}
+		outcome = protocol.Outcome{Spans: w.Take()}
+	}
+	outcome.Dataset = r.spec.Dataset
+	return r.claim.Publish(ctx, outcome)
+}
+
+// outputName is what a later task's messages call this run's rows.
+func (r *run) outputName() string {
+	if r.spec.Dataset != "" {
+		return "dataset:" + r.spec.Dataset
+	}
+	return "output"
+}
+
+func (c *Coordinator) tidy(ctx context.Context, spec *protocol.Spec, state job.State) {
+	var err error
+	if state != job.RunSucceeded {
+		err = os.RemoveAll(c.Home.Output(spec.ID))
+	}
+	if err = errors.Join(err, c.Store.Tidy(ctx, spec, state == job.RunSucceeded)); err != nil && ctx.Err() == nil {
+		c.Log.Warn("could not tidy a run", "run", spec.ID, "err", err)
+	}
+}
+
+// jobPlan returns the plan that runs the given stages on the run's nodes.
+func (r *run) jobPlan(stages ...func() (dispatch.Stage, error)) dispatch.Plan {
+	return dispatch.Plan{
+		Work:    r.spec.Work(protocol.LaneJob),
+		Nodes:   jobNodes(r.spec),
+		Retries: r.spec.Policy.Retries,
+		Stages:  stages,
+		Log:     r.log.add,
+		Progress: func(stages []job.Stage, reruns int) {
+			r.update(func(record *job.Run) { record.Stages, record.Retries = stages, reruns })
+		},
+	}
+}
+
+func (r *run) update(change func(*job.Run)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.record)
+}
+
+func (r *run) count(counters map[string]int64) {
+	if len(counters) == 0 {
+		return
+	}
+	r.update(func(record *job.Run) {
+		if record.Counters == nil {
+			record.Counters = map[string]int64{}
+		}
+		for name, n := range counters {
+			record.Counters[name] += n
+		}
+	})
+}
+
+func (r *run) snapshot() job.Run {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	record := r.record
+	record.Counters = map[string]int64{}
+	maps.Copy(record.Counters, r.record.Counters)
+	return record
+}

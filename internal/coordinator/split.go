@@ -1,0 +1,91 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/dispatch"
+	"github.com/grid/grid/internal/protocol"
+)
+
+func (r *run) runFunc(ctx context.Context) (protocol.Outcome, error) {
+	if !r.ledger.listed() {
+		r.ledger.list(protocol.JobList{Args: []codec.Raw{r.spec.Arg.Value}}, nil)
+	}
+	if err := r.runListed(ctx, "job", protocol.StepJob); err != nil {
+		return protocol.Outcome{}, err
+	}
+	value, err := r.ledger.result(0)
+	return protocol.Outcome{Value: value, Single: true}, err
+}
+
+// runSplit runs the jobs and, beside them, the reduce that asks for their results.
+func (r *run) runSplit(ctx context.Context) (protocol.Outcome, error) {
+	if !r.ledger.listed() {
+		if err := r.split(ctx); err != nil {
+			return protocol.Outcome{}, err
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	jobsEnded := make(chan struct{})
+	go func() {
+		defer close(jobsEnded)
+		if err := r.runListed(ctx, "job", protocol.StepJob); err != nil {
+			stop(err)
+		}
+	}()
+	result, err := r.drive(ctx, "reduce", protocol.StepFold, nil)
+	stop(cmp.Or(err, dispatch.ErrEnough))
+	<-jobsEnded
+	r.count(result.Counters)
+	return protocol.Outcome{Value: result.Value, Single: true}, err
+}
+
+func (r *run) split(ctx context.Context) error {
+	result, err := r.drive(ctx, "split", protocol.StepSplit, r.spec.Arg.Value)
+	if err != nil {
+		return err
+	}
+	jobs, err := codec.Unmarshal[protocol.JobList](result.Value)
+	if err != nil {
+		return err
+	}
+	r.ledger.list(jobs, result.Counters)
+	r.count(result.Counters)
+	return nil
+}
+
+// drive runs a split or a reduce.
+func (r *run) drive(ctx context.Context, name string, step protocol.Step, arg codec.Raw) (protocol.Result, error) {
+	return r.Dispatcher.One(ctx, dispatch.Plan{
+		Work:    r.spec.Work(protocol.LaneDriver),
+		Nodes:   r.driverNodes(r.spec.Binary),
+		Retries: r.spec.Policy.Retries,
+		Log:     r.log.add,
+		Answer:  r.answer,
+	}, name, step, arg)
+}
+
+func (r *run) answer(ctx context.Context, q protocol.Question) (protocol.Answer, error) {
+	switch {
+	case q.Eligible:
+		members, err := r.Roster.Eligible(jobNodes(r.spec))
+		return protocol.Answer{Nodes: cluster.Nodes(members)}, err
+	case q.Results != nil:
+		return r.ledger.feed(ctx, *q.Results, r.spec.Task.Unordered)
+	}
+	return protocol.Answer{}, errors.New("the question is empty")
+}
+
+// runListed runs those of the ledger's jobs that have no result yet.
+func (r *run) runListed(ctx context.Context, name string, step protocol.Step) error {
+	jobs, done := r.ledger.state()
+	accept := func(_ string, result protocol.Result) error {
+		r.count(result.Counters)
+		return r.ledger.add(result)
+	}
+	return r.Dispatcher.RunStage(ctx, r.jobPlan(), dispatch.Stage{Name: name, Step: step, Jobs: jobs, Done: done, Accept: accept})
+}

@@ -1,0 +1,118 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"regexp"
+	"runtime"
+	"strconv"
+	"time"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/token"
+)
+
+const (
+	defaultBudget     = 512 << 20
+	defaultSlotBudget = 64 << 20
+	minBudget         = 1 << 20
+)
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
+
+// Config is how to run a node. Zero values mean the defaults.
+type Config struct {
+	Name   string
+	Home   home.Dir
+	Token  token.Token // a lone node can make its own
+	Listen string      // for clients
+
+	Cluster string   // for other nodes; empty for a lone node
+	Join    []string // other nodes' Cluster addresses
+
+	Slots        int
+	Labels       map[string]string
+	Budget       int64 // bytes of memory for shuffles
+	MemoryLimit  int64 // of each task process
+	StartTimeout time.Duration
+
+	// Background marks a node that a command started. It exits when it is no longer needed.
+	Background bool
+
+	Log *slog.Logger
+}
+
+func (c *Config) lone() bool { return c.Cluster == "" }
+
+// Validate finds the mistakes that show without touching anything.
+func (c *Config) Validate() error {
+	switch {
+	case c.Name != "" && !namePattern.MatchString(c.Name):
+		return fmt.Errorf("--name %q: use up to 63 letters, digits, dots, hyphens and underscores", c.Name)
+	case c.Slots < 0:
+		return errors.New("--slots must be at least 1")
+	case c.Budget != 0 && c.Budget < minBudget:
+		return errors.New("--memory must be at least 1MiB")
+	case c.lone() != (len(c.Join) == 0):
+		return errors.New("--cluster and --join go together: this node's address for its peers, and theirs")
+	case !c.lone() && c.Token == "":
+		return errors.New("a cluster needs a token: make one with gridctl token new, and give it to every node in GRID_TOKEN or --token-file")
+	}
+	addresses := map[string][]string{"--listen": {c.Listen}, "--join": c.Join}
+	if !c.lone() {
+		addresses["--cluster"] = []string{c.Cluster}
+	}
+	for flag, list := range addresses {
+		for _, address := range list {
+			host, _, err := splitAddress(address)
+			if err != nil {
+				return fmt.Errorf("%s %q: want HOST:PORT", flag, address)
+			}
+			if !token.Loopback(host) && c.Token != "" && len(c.Token) < token.MinLength {
+				return fmt.Errorf("the token is too short to guard %s; make one with gridctl token new", address)
+			}
+		}
+	}
+	return nil
+}
+
+// fillDefaults needs the home folder's lock.
+func (c *Config) fillDefaults() error {
+	was, err := c.Home.Identity()
+	if err != nil {
+		return err
+	}
+	hostname, _ := os.Hostname()
+	if !namePattern.MatchString(hostname) {
+		hostname = "node"
+	}
+	c.Name = cmp.Or(c.Name, was.Name, hostname)
+	c.Slots = cmp.Or(c.Slots, runtime.GOMAXPROCS(0))
+	c.Budget = cmp.Or(c.Budget, max(defaultBudget, int64(c.Slots)*defaultSlotBudget))
+	c.MemoryLimit = cmp.Or(c.MemoryLimit, max(c.Budget, int64(memory.TotalMemory()/2)))
+	if c.Labels == nil {
+		c.Labels = map[string]string{}
+	}
+	if err := c.Home.Prepare(c.Name, c.lone()); err != nil {
+		return err
+	}
+	if c.Token == "" {
+		c.Token, err = c.Home.Token()
+	}
+	return err
+}
+
+func splitAddress(address string) (host string, port int, err error) {
+	host, portText, err := net.SplitHostPort(address)
+	if err != nil {
+		return "", 0, err
+	}
+	number, err := strconv.ParseUint(portText, 10, 16)
+	return cmp.Or(host, "0.0.0.0"), int(number), err
+}

@@ -1,0 +1,123 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/token"
+)
+
+const handshakeSeconds = 10
+
+// accounts is text because only the parser can enable JetStream for an account before the server
+// starts. With a system account alone, the server would add an anonymous user.
+const accounts = `
+accounts {
+	GRID {jetstream: enabled, users: [{user: %q, password: %q}]}
+	SYS {users: [{user: %q, password: %q}]}
+}
+system_account: SYS`
+
+// natsOptions configures the embedded server. Nobody is anonymous, and every write is synced
+// before it is acknowledged.
+func natsOptions(cfg *Config) (*server.Options, error) {
+	secure, err := cfg.Token.TLS()
+	if err != nil {
+		return nil, err
+	}
+	opts := &server.Options{}
+	err = opts.ProcessConfigString(fmt.Sprintf(accounts,
+		token.ClientUser, cfg.Token.Password(token.ClientUser), token.SystemUser, cfg.Token.Password(token.SystemUser)))
+	if err != nil {
+		return nil, err
+	}
+	opts.ServerName, opts.NoSigs, opts.AuthTimeout = cfg.Name, true, handshakeSeconds
+	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, cfg.Home.Store(), true
+	opts.Host, opts.Port, _ = splitAddress(cfg.Listen) // Validate has checked it
+	opts.Port = cmp.Or(opts.Port, server.RANDOM_PORT)
+	if !token.Loopback(opts.Host) {
+		opts.TLSConfig, opts.TLSTimeout = secure, handshakeSeconds
+	}
+	if !cfg.lone() {
+		addRoutes(opts, cfg, secure.Clone())
+	}
+	return opts, nil
+}
+
+// addRoutes uses mutual TLS even on loopback, so that nodes need not agree on anything but the token.
+func addRoutes(opts *server.Options, cfg *Config, secure *tls.Config) {
+	secure.ClientAuth = tls.RequireAndVerifyClientCert
+	password := cfg.Token.Password(token.RouteUser)
+	local := &server.SubjectPermission{Deny: []string{store.LocalReads}}
+	opts.Cluster = server.ClusterOpts{
+		Name:        "grid",
+		Username:    token.RouteUser,
+		Password:    password,
+		AuthTimeout: handshakeSeconds,
+		TLSConfig:   secure,
+		TLSTimeout:  handshakeSeconds,
+		Permissions: &server.RoutePermissions{Import: local, Export: local},
+	}
+	opts.Cluster.Host, opts.Cluster.Port, _ = splitAddress(cfg.Cluster) // Validate has checked it
+	for _, address := range cfg.Join {
+		opts.Routes = append(opts.Routes, &url.URL{Scheme: "nats-route", User: url.UserPassword(token.RouteUser, password), Host: address})
+	}
+}
+
+// startNATS returns a server that accepts connections. fatal is told if it gives up.
+func startNATS(ctx context.Context, cfg *Config, fatal func(error)) (*server.Server, error) {
+	opts, err := natsOptions(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s, err := server.NewServer(opts)
+	if err != nil {
+		return nil, err
+	}
+	s.SetLogger(natsLogger{cfg.Log.With("from", "nats"), fatal}, false, false)
+	s.Start()
+	for ctx.Err() == nil && !listening(s, cfg) {
+		time.Sleep(200 * time.Microsecond) // ReadyForConnections polls only every 25 ms
+	}
+	if err := context.Cause(ctx); err != nil {
+		stopNATS(s)
+		return nil, err
+	}
+	return s, nil
+}
+
+func listening(s *server.Server, cfg *Config) bool {
+	return s.Addr() != nil && (cfg.lone() || s.ClusterAddr() != nil)
+}
+
+func stopNATS(s *server.Server) {
+	s.Shutdown()
+	s.WaitForShutdown()
+}
+
+type natsLogger struct {
+	log   *slog.Logger
+	fatal func(error)
+}
+
+func (l natsLogger) Fatalf(format string, v ...any)  { l.fatal(fmt.Errorf(format, v...)) }
+func (l natsLogger) Errorf(format string, v ...any)  { l.log.Error(fmt.Sprintf(format, v...)) }
+func (l natsLogger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(format, v...)) }
+func (l natsLogger) Debugf(string, ...any)           {}
+func (l natsLogger) Tracef(string, ...any)           {}
+
+// Warnf leaves out the advice to hash passwords, which are never written down here.
+func (l natsLogger) Warnf(format string, v ...any) {
+	if !strings.HasPrefix(format, "Plaintext passwords") {
+		l.log.Warn(fmt.Sprintf(format, v...))
+	}
+}

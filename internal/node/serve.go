@@ -1,0 +1,60 @@
+package node
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+const (
+	// linger is how long a background node stays after its last client and run, for the next command.
+	linger = 4 * time.Second
+
+	idleCheckEvery = 100 * time.Millisecond
+)
+
+// serve returns when the node should stop.
+func (n *node) serve(ctx context.Context) error {
+	n.Log.Info("ready", "name", n.Name, "listen", n.server.Addr().String(), "slots", n.Slots, "home", n.Home)
+	ctx, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer cancel()
+	wg.Go(func() { n.sweepRegularly(ctx) })
+	if n.Background {
+		n.awaitIdle(ctx)
+	} else {
+		<-ctx.Done()
+	}
+	return context.Cause(ctx)
+}
+
+// awaitIdle returns when nobody has needed the node for a while, or as soon as it has no run if a
+// user's node waits for the folder. Clients find that one by themselves.
+func (n *node) awaitIdle(ctx context.Context) {
+	ticker := time.NewTicker(idleCheckEvery)
+	defer ticker.Stop()
+	for needed, seen := time.Now(), uint64(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		idle := n.coordinator.Idle()
+		if idle && n.Home.Wanted() {
+			return
+		}
+		stats, err := n.server.Varz(&server.VarzOptions{})
+		if err != nil || !idle || stats.Connections > 1 || stats.TotalConnections != seen { // one is our own
+			needed = time.Now()
+		}
+		if err == nil {
+			seen = stats.TotalConnections
+		}
+		if time.Since(needed) > linger {
+			return
+		}
+	}
+}

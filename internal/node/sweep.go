@@ -1,0 +1,59 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/grid/grid/internal/store"
+)
+
+const (
+	// retention is how long a finished run, its log and its output are kept, and an unused plugin.
+	retention = 7 * 24 * time.Hour
+
+	firstSweep = 2 * time.Second // within a background node's life, but after its first command
+	sweepEvery = time.Hour
+)
+
+func (n *node) sweepRegularly(ctx context.Context) {
+	for wait := firstSweep; ; wait = sweepEvery {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if err := n.sweep(ctx); err != nil && ctx.Err() == nil {
+			n.Log.Warn("could not remove old data", "err", err)
+		}
+	}
+}
+
+func (n *node) sweep(ctx context.Context) error {
+	cutoff := time.Now().Add(-retention)
+	return errors.Join(
+		n.store.Sweep(ctx, cutoff),
+		sweepFolder(n.Home.Outputs(), cutoff, func(run string) error {
+			_, err := n.store.Run(ctx, run)
+			return err
+		}),
+		sweepFolder(n.Home.Plugins(), cutoff, func(hash string) error {
+			_, err := n.store.Plugin(ctx, hash) // a loader has no record, and is fetched again when needed
+			return err
+		}),
+	)
+}
+
+// sweepFolder removes the old entries that the store no longer knows.
+func sweepFolder(dir string, cutoff time.Time, lookUp func(name string) error) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, gone := entry.Info()
+		if gone == nil && info.ModTime().Before(cutoff) && errors.Is(lookUp(entry.Name()), store.ErrNotFound) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,170 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/grid/grid/internal/artifact"
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
+)
+
+// minHashPrefix is how much of a hash names a plugin.
+const minHashPrefix = 8
+
+// Resolve returns the plugin that a path or, failing that, a deployed name or hash stands for.
+func (c *Conn) Resolve(ctx context.Context, ref string) (protocol.Plugin, error) {
+	stat, missing := os.Stat(ref)
+	if missing == nil && (!stat.IsDir() || strings.ContainsAny(ref, "./")) {
+		return c.Deploy(ctx, ref)
+	}
+	p, err := c.Plugin(ctx, ref)
+	switch {
+	case !errors.Is(err, store.ErrNotFound):
+		return p, err
+	case missing == nil:
+		return c.Deploy(ctx, ref)
+	}
+	return p, fmt.Errorf("%s: no such file, folder or deployed plugin; check the path, or see gridctl plugin list", ref)
+}
+
+// Plugin returns a deployed plugin by its name, or by its hash or the start of it.
+func (c *Conn) Plugin(ctx context.Context, ref string) (protocol.Plugin, error) {
+	hash := ref
+	if alias, err := c.Store.Alias(ctx, ref); err == nil {
+		hash = alias.Hash
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return protocol.Plugin{}, err
+	}
+	p, err := c.Store.Plugin(ctx, hash)
+	if errors.Is(err, store.ErrNotFound) && len(hash) >= minHashPrefix {
+		p, err = c.pluginByPrefix(ctx, hash)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return p, fmt.Errorf("plugin %q %w; gridctl plugin list shows the ones there are", ref, err)
+	}
+	return p, err
+}
+
+func (c *Conn) pluginByPrefix(ctx context.Context, prefix string) (found protocol.Plugin, err error) {
+	all, err := c.Store.Plugins(ctx)
+	if err != nil {
+		return found, err
+	}
+	err = store.ErrNotFound
+	for _, p := range all {
+		if !strings.HasPrefix(p.Binary.Hash, prefix) {
+			continue
+		}
+		if err == nil {
+			return found, fmt.Errorf("several plugins' hashes start with %s; give more of it", prefix)
+		}
+		found, err = p, nil
+	}
+	return found, err
+}
+
+// Deploy stores the plugin in a file or package folder, unless the cluster has it already.
+func (c *Conn) Deploy(ctx context.Context, path string) (p protocol.Plugin, err error) {
+	members := c.Members()
+	if len(members) == 0 {
+		return p, errors.New("no node is alive")
+	}
+	err = artifact.With(ctx, path, members[0].Platform, func(a *artifact.Artifact) error {
+		if p, err = c.Store.Plugin(ctx, a.Binary.Hash); errors.Is(err, store.ErrNotFound) {
+			if p, err = c.upload(ctx, a); err != nil && ctx.Err() == nil {
+				err = fmt.Errorf("%s: %w", path, err)
+			}
+		}
+		return err
+	})
+	return p, err
+}
+
+// upload stores a plugin's files, and records it once a node has started it.
+func (c *Conn) upload(ctx context.Context, a *artifact.Artifact) (p protocol.Plugin, err error) {
+	if _, err := c.roster.Eligible(cluster.Filter{Platform: a.Binary.Platform}); err != nil {
+		return p, err
+	}
+	now := time.Now().UTC()
+	p = protocol.Plugin{Binary: a.Binary, Size: a.Size, Deployed: now, Used: now}
+	if a.Shared() {
+		err := a.WithLoader(ctx, func(file string) (err error) {
+			if p.Binary.Loader, err = artifact.Hash(file); err != nil {
+				return err
+			}
+			return c.putFile(ctx, p.Binary.Loader, file)
+		})
+		if err != nil {
+			return p, err
+		}
+	}
+	if err := c.putFile(ctx, p.Binary.Hash, a.Path); err != nil {
+		return p, err
+	}
+	if p.Tasks, err = requestAny(ctx, c, protocol.Inspect, p.Binary); err == nil {
+		return p, c.Store.PutPlugin(ctx, p)
+	}
+	if _, unknown := c.Store.Plugin(ctx, p.Binary.Hash); bus.Refused(err) && errors.Is(unknown, store.ErrNotFound) {
+		_ = c.Store.RemoveFile(ctx, p.Binary.Hash) // the refusal matters more
+	}
+	return p, err
+}
+
+func (c *Conn) putFile(ctx context.Context, hash, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	return c.Store.PutFile(ctx, hash, file)
+}
+
+// noteUse keeps a plugin without a name from being swept while it is in use.
+func (c *Conn) noteUse(ctx context.Context, p protocol.Plugin) error {
+	if last, ok := c.noted.Load(p.Binary.Hash); ok {
+		p.Used = last.(time.Time)
+	}
+	if time.Since(p.Used) < 24*time.Hour {
+		return nil
+	}
+	stored, err := c.Plugin(ctx, p.Binary.Hash)
+	if err != nil {
+		return err
+	}
+	stored.Used = time.Now().UTC()
+	c.noted.Store(p.Binary.Hash, stored.Used)
+	return c.Store.PutPlugin(ctx, stored)
+}
+
+// RemovePlugin removes a name, and the plugin too if nothing else needs it; or a plugin by its hash.
+func (c *Conn) RemovePlugin(ctx context.Context, ref string) error {
+	p, err := c.Plugin(ctx, ref)
+	if err != nil {
+		return err
+	}
+	_, err = c.Store.Alias(ctx, ref)
+	named := err == nil
+	if named {
+		err = c.Store.RemoveAlias(ctx, ref)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	needed, err := c.Store.NeededPlugins(ctx)
+	switch {
+	case err != nil:
+		return err
+	case !needed[p.Binary.Hash]:
+		return c.Store.RemovePlugin(ctx, p.Binary.Hash)
+	case named:
+		return nil
+	}
+	return fmt.Errorf("plugin %s has a name or an unfinished run; remove the name, or wait for the run", ref)
+}

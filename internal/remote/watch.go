@@ -1,0 +1,124 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/job"
+)
+
+const watchTimeout = 5 * time.Second
+
+// Wait returns a run's final record, following the run from one coordinator to the next.
+// It hands news, if that is not nil, the run's progress and each line of its log.
+func (c *Conn) Wait(ctx context.Context, id string, news func(protocol.Status)) (job.Run, error) {
+	return (&follower{conn: c, id: id, news: news}).follow(ctx)
+}
+
+// Cancel stops a run and returns its final record, which shows if it ended otherwise first.
+func (c *Conn) Cancel(ctx context.Context, id string) (job.Run, error) {
+	return (&follower{conn: c, id: id, cancel: true}).follow(ctx)
+}
+
+type follower struct {
+	conn   *Conn
+	id     string
+	news   func(protocol.Status)
+	cancel bool // ask each coordinator to stop the run
+	seen   int  // lines of the log
+}
+
+func (f *follower) follow(ctx context.Context) (job.Run, error) {
+	for alive := time.Now(); ; {
+		if len(f.conn.Members()) > 0 {
+			record, err := f.conn.Store.Run(ctx, f.id)
+			if err != nil {
+				return job.Run{}, err
+			}
+			if record.State.Over() {
+				return record.Run, f.tellStored(ctx, record.Run)
+			}
+			if final, err := f.watch(ctx, record.Holder); err == nil {
+				return final, nil
+			}
+			alive = time.Now()
+		} else if time.Since(alive) > patience {
+			return job.Run{}, fmt.Errorf("no node has been alive for %v; the run goes on when one is, and gridctl run wait %s gets its result", patience, f.id)
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return job.Run{}, err
+		}
+	}
+}
+
+// watch follows the run for as long as one node coordinates it.
+func (f *follower) watch(ctx context.Context, holder string) (job.Run, error) {
+	if f.cancel {
+		if _, err := request(ctx, f.conn, holder, protocol.Cancel, f.id, watchTimeout); err != nil {
+			return job.Run{}, err
+		}
+	}
+	for {
+		w := protocol.Watch{Run: f.id, Wait: true, Log: f.news != nil, Seen: f.seen}
+		status, err := request(ctx, f.conn, holder, protocol.WatchRun, w, watchTimeout)
+		if err != nil {
+			return job.Run{}, err
+		}
+		if f.seen += len(status.Log); f.news != nil {
+			f.news(status)
+		}
+		if status.Run.State.Over() {
+			return status.Run, nil
+		}
+	}
+}
+
+func (f *follower) tellStored(ctx context.Context, final job.Run) error {
+	if f.news == nil {
+		return nil
+	}
+	log, err := f.conn.Store.Log(ctx, f.id)
+	f.news(protocol.Status{Run: final, Log: log[min(f.seen, len(log)):]})
+	return err
+}
+
+// Status returns a run's record, with its progress if it is under way, and its log if asked.
+func (c *Conn) Status(ctx context.Context, id string, withLog bool) (protocol.Status, error) {
+	record, err := c.Store.Run(ctx, id)
+	if err != nil {
+		return protocol.Status{}, err
+	}
+	status, live := c.liveStatus(ctx, record, withLog)
+	if withLog && !live {
+		status.Log, err = c.Store.Log(ctx, id)
+	}
+	return status, err
+}
+
+// Runs returns the latest runs, newest first. A limit of zero means all.
+func (c *Conn) Runs(ctx context.Context, limit int) ([]job.Run, error) {
+	records, err := c.Store.Runs(ctx, limit)
+	runs := make([]job.Run, len(records))
+	for i, record := range records {
+		status, _ := c.liveStatus(ctx, record, false)
+		runs[i] = status.Run
+	}
+	return runs, err
+}
+
+// liveStatus asks an unfinished run's coordinator, and falls back on the stored record.
+func (c *Conn) liveStatus(ctx context.Context, record store.Record, withLog bool) (status protocol.Status, live bool) {
+	if !record.State.Over() {
+		w := protocol.Watch{Run: record.ID, Log: withLog}
+		if status, err := request(ctx, c, record.Holder, protocol.WatchRun, w, watchTimeout); err == nil {
+			return status, true
+		}
+		if fresh, err := c.Store.Run(ctx, record.ID); err == nil { // it may have ended just now
+			record = fresh
+		}
+	}
+	return protocol.Status{Run: record.Run}, false
+}
