@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/grid/grid/internal/artifact"
+	"github.com/grid/grid/internal/output"
+)
+
+// A sample is a generated input, and the hash of the right answer as text.
+type sample struct {
+	path   string
+	bytes  float64
+	answer string
+}
+
+// A generator writes an input, and the answer that it has worked out without Grid.
+type generator func(random *rand.Rand, size int, input, answer *bufio.Writer)
+
+// sample returns an input, generating it unless it is kept from before.
+func (l *lab) sample(name string, size int, generate generator) (s sample, err error) {
+	s.path = filepath.Join(l.data, fmt.Sprintf("%s-%d.txt", name, size))
+	answerPath := s.path + ".answer"
+	if _, missing := os.Stat(answerPath); missing != nil {
+		sum := sha256.New()
+		err = errors.Join(os.MkdirAll(l.data, 0o755), output.WriteFile(s.path, func(w io.Writer) error {
+			input, answer := bufio.NewWriterSize(w, 1<<20), bufio.NewWriter(sum)
+			generate(rand.New(rand.NewPCG(1, uint64(size))), size, input, answer)
+			return errors.Join(input.Flush(), answer.Flush())
+		}))
+		if err == nil {
+			err = os.WriteFile(answerPath, fmt.Appendf(nil, "%x", sum.Sum(nil)), 0o644)
+		}
+	}
+	answer, readErr := os.ReadFile(answerPath)
+	info, statErr := os.Stat(s.path)
+	if err := errors.Join(err, readErr, statErr); err != nil {
+		return s, err
+	}
+	s.bytes, s.answer = float64(info.Size()), string(answer)
+	return s, nil
+}
+
+// check compares an output file with the answer, and removes it.
+func (s sample) check(path string) error {
+	got, err := artifact.Hash(path)
+	if err == nil && got != s.answer {
+		return fmt.Errorf("the output for %s is wrong", s.path)
+	}
+	return errors.Join(err, os.Remove(path))
+}
+
+// put ignores the error, which a bufio.Writer keeps for Flush.
+func put(w *bufio.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+
+func letters(random *rand.Rand, n int) string {
+	word := make([]byte, n)
+	for i := range word {
+		word[i] = byte('a' + random.IntN(26))
+	}
+	return string(word)
+}
+
+// zipfWords writes size bytes of text, whose 200,000 words of 2 to 12 letters follow Zipf's law.
+func zipfWords(random *rand.Rand, size int, input, answer *bufio.Writer) {
+	words := make([]string, 200_000)
+	for i := range words {
+		words[i] = letters(random, 2+random.IntN(11))
+	}
+	zipf := rand.NewZipf(random, 1.0001, 1, uint64(len(words)-1))
+	counts := map[string]int{}
+	for written := 0; written < size; {
+		for i := range 12 {
+			word := words[zipf.Uint64()]
+			counts[word]++
+			put(input, "%s%c", word, " \n"[i/11])
+			written += len(word) + 1
+		}
+	}
+	for _, word := range slices.Sorted(maps.Keys(counts)) {
+		put(answer, "%s\t%d\n", word, counts[word])
+	}
+}
+
+// randomLines writes size lines of 100 bytes.
+func randomLines(random *rand.Rand, size int, input, answer *bufio.Writer) {
+	lines := make([]string, size)
+	for i := range lines {
+		lines[i] = letters(random, 99)
+		put(input, "%s\n", lines[i])
+	}
+	slices.Sort(lines)
+	for _, line := range lines {
+		put(answer, "%s\n", line)
+	}
+}
+
+// distinctWords writes size different words, one to a line of 100 bytes, in a scrambled order.
+func distinctWords(_ *rand.Rand, size int, input, answer *bufio.Writer) {
+	const prime = 2_147_483_647 // stepping by it visits every number below size once
+	const padding = "-abcdefghijklmnopqrstuvwxyz-abcdefghijklmnopqrstuvwxyz-abcdefghijklmnopqrstuvwxyz-abcdefg"
+	for i := range size {
+		put(input, "%010d%s\n", i*prime%size, padding)
+		put(answer, "%010d%s\t1\n", i, padding)
+	}
+}
+
+// measurements writes size temperatures from 400 stations.
+func measurements(random *rand.Rand, size int, input, answer *bufio.Writer) {
+	type station struct{ min, max, sum, count int }
+	names := make([]string, 400)
+	for i := range names {
+		names[i] = letters(random, 4+random.IntN(10))
+	}
+	stations := map[string]*station{}
+	for range size {
+		name, tenths := names[random.IntN(len(names))], random.IntN(1999)-999
+		put(input, "%s;%.1f\n", name, float64(tenths)/10)
+		if stations[name] == nil {
+			stations[name] = &station{min: tenths, max: tenths}
+		}
+		s := stations[name]
+		*s = station{min(s.min, tenths), max(s.max, tenths), s.sum + tenths, s.count + 1}
+	}
+	for _, name := range slices.Sorted(maps.Keys(stations)) {
+		s := stations[name]
+		mean := math.Floor(float64(s.sum)/float64(s.count) + 0.5)
+		put(answer, "%s\t{\"min\":%v,\"mean\":%v,\"max\":%v}\n", name, float64(s.min)/10, mean/10, float64(s.max)/10)
+	}
+}

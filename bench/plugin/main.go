@@ -1,0 +1,9 @@
+// Plugin serves the benchmark's own tasks.
+package main
+
+import (
+	"github.com/grid/grid/bench/tasks"
+	"github.com/grid/grid/task"
+)
+
+func main() { task.Set{tasks.Nap, tasks.Echo}.Serve() }
