@@ -21,7 +21,7 @@ type guest struct {
 	mu       sync.Mutex
 	run      string // the one being served
 	shared   *step.Shared
-	heap     heap
+	memory   memory
 	cancels  map[uint64]context.CancelFunc // by batch
 	requests map[uint64]chan *Reply
 	lastID   uint64
@@ -54,7 +54,7 @@ func (g *guest) obey(c Command) {
 	defer g.mu.Unlock()
 	switch {
 	case c.Run != nil:
-		g.heap.use(c.Run.Work.MemoryLimit)
+		g.memory.use(c.Run.Work.MemoryLimit)
 		if c.Run.Work.Run != g.run {
 			g.run, g.shared = c.Run.Work.Run, &step.Shared{}
 		}
@@ -88,7 +88,7 @@ func (g *guest) execute(ctx context.Context, b *protocol.Batch, shared *step.Sha
 	g.cancels[b.ID]()
 	delete(g.cancels, b.ID)
 	if len(g.cancels) == 0 {
-		g.heap.rest()
+		g.memory.rest()
 	}
 }
 

@@ -9,9 +9,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/grid/grid/internal/heap"
 	"github.com/grid/grid/internal/step"
 	"github.com/grid/grid/job"
 )
+
+const garbageRoom = 24 << 20
 
 // Serve makes this process a task process. It does not return.
 func Serve(tasks []step.Task) {
@@ -25,6 +28,7 @@ func Serve(tasks []step.Task) {
 		os.Exit(1)
 	}
 	syscall.CloseOnExec(handshakeFD)
+	heap.Pace(garbageRoom)
 
 	orphaned := make(chan os.Signal, 1)
 	signal.Notify(orphaned, syscall.SIGTERM)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/grid/grid/internal/heap"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/token"
@@ -25,6 +26,8 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
+
+const garbageRoom = 16 << 20
 
 var errInterrupted = errors.New("interrupted")
 
@@ -43,6 +46,7 @@ func usage(err error) error {
 
 // Main runs a command line and returns the exit status.
 func Main(args []string) int {
+	heap.Pace(garbageRoom)
 	ctx, stop := interruptible()
 	defer stop()
 	g := &globals{}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -57,7 +58,7 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 func addRoutes(opts *server.Options, cfg *Config, secure *tls.Config) {
 	secure.ClientAuth = tls.RequireAndVerifyClientCert
 	password := cfg.Token.Password(token.RouteUser)
-	local := &server.SubjectPermission{Deny: []string{store.LocalReads}}
+	local := &server.SubjectPermission{Deny: store.LocalReads()}
 	opts.Cluster = server.ClusterOpts{
 		Name:        "grid",
 		Username:    token.RouteUser,
@@ -115,9 +116,18 @@ func (l natsLogger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(f
 func (l natsLogger) Debugf(string, ...any)           {}
 func (l natsLogger) Tracef(string, ...any)           {}
 
-// Warnf leaves out the advice to hash passwords, which are never written down here.
+// routine begins the server's warnings that ask nothing of a Grid operator.
+var routine = []string{
+	"Plaintext passwords", // they are never written down
+	"Waiting for routing",
+	"JetStream has not established contact",
+	"Metalayer blocking snapshot",
+}
+
 func (l natsLogger) Warnf(format string, v ...any) {
-	if !strings.HasPrefix(format, "Plaintext passwords") {
-		l.log.Warn(fmt.Sprintf(format, v...))
+	level, text := slog.LevelWarn, fmt.Sprintf(format, v...)
+	if slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) }) {
+		level = slog.LevelDebug
 	}
+	l.log.Log(context.Background(), level, text)
 }

@@ -63,7 +63,7 @@ func connectContact(ctx context.Context, cfg Config, contact home.Contact) (*Con
 	}
 	c, err := connect(ctx, cfg, d)
 	if err == nil {
-		c.local = identity.Lone
+		c.local = d.home
 	}
 	return c, err
 }

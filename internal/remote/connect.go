@@ -55,8 +55,8 @@ type Conn struct {
 	dispatcher *dispatch.Dispatcher
 	noted      sync.Map // hash → when this connection last recorded the plugin's use
 
-	// local means that the cluster is one node on this machine, so files need not travel.
-	local bool
+	// local is the node's folder if the cluster is one node on this machine, so that files need not travel.
+	local home.Dir
 }
 
 // Connect returns a connection to a cluster that has a ready node.

@@ -67,7 +67,7 @@ func (c *Conn) datasetRows(ctx context.Context, outcome protocol.Outcome) iter.S
 
 // eachFileBlock reads output that a lone node has kept in a file.
 func (c *Conn) eachFileBlock(ctx context.Context, span block.Span, do func(block.Block, []byte) error) error {
-	if c.local {
+	if c.local != "" {
 		return span.Each(do)
 	}
 	return span.EachFrom(nodeFile{ctx, c, span.Path}, do)

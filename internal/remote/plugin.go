@@ -1,11 +1,15 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/grid/grid/internal/artifact"
@@ -105,16 +109,42 @@ func (c *Conn) upload(ctx context.Context, a *artifact.Artifact) (p protocol.Plu
 			return p, err
 		}
 	}
-	if err := c.putFile(ctx, p.Binary.Hash, a.Path); err != nil {
-		return p, err
+	stored := sync.OnceValue(func() error { return c.putFile(ctx, p.Binary.Hash, a.Path) })
+	if c.local != "" {
+		go stored() //nolint:errcheck // asked again below
 	}
-	if p.Tasks, err = requestAny(ctx, c, protocol.Inspect, p.Binary); err == nil {
+	if c.local == "" || copyInto(c.local.Plugins(), p.Binary.Hash, a.Path) != nil {
+		if err := stored(); err != nil {
+			return p, err
+		}
+	}
+	p.Tasks, err = requestAny(ctx, c, protocol.Inspect, p.Binary)
+	if err = cmp.Or(stored(), err); err == nil {
 		return p, c.Store.PutPlugin(ctx, p)
 	}
 	if _, unknown := c.Store.Plugin(ctx, p.Binary.Hash); bus.Refused(err) && errors.Is(unknown, store.ErrNotFound) {
 		_ = c.Store.RemoveFile(ctx, p.Binary.Hash) // the refusal matters more
 	}
 	return p, err
+}
+
+// copyInto gives a node on this machine its copy of a plugin, so that it need not wait for the store.
+func copyInto(dir, hash, path string) error {
+	from, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer from.Close() //nolint:errcheck // only read
+	to, err := os.CreateTemp(dir, "new")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(to.Name()) //nolint:errcheck // it is gone if all went well
+	_, err = io.Copy(to, from)
+	if err := errors.Join(err, to.Chmod(0o700), to.Close()); err != nil {
+		return err
+	}
+	return os.Rename(to.Name(), filepath.Join(dir, hash))
 }
 
 func (c *Conn) putFile(ctx context.Context, hash, path string) error {

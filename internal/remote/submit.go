@@ -39,7 +39,7 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 	if err := c.noteUse(ctx, s.Plugin); err != nil {
 		return "", err
 	}
-	direct := c.local && !s.Detached
+	direct := c.local != "" && !s.Detached
 	l := &loader{Input: s.Input, conn: c, inPlace: direct, owner: ident.New()}
 	l.Options = l.Options.For(task.Lines)
 	spec := &protocol.Spec{

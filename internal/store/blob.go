@@ -97,7 +97,7 @@ func (s *Store) readChunk(ctx context.Context, blob string, chunk int64) ([]byte
 	stream, subject := blobStream(Shard(blob)), chunkSubject(blob, chunk)
 	local, cancel := context.WithTimeout(ctx, firstTry)
 	defer cancel()
-	reply, err := s.nc.RequestWithContext(local, "$JS.API.DIRECT.GET."+stream+"."+subject, nil)
+	reply, err := s.nc.RequestWithContext(local, directGet+stream+"."+subject, nil)
 	if err == nil && reply.Header.Get("Status") == "" {
 		return reply.Data, nil
 	}

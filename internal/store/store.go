@@ -25,6 +25,7 @@ const (
 	docBucket    = "GRID"
 	docStream    = "KV_" + docBucket
 	docPrefix    = "$KV." + docBucket + "."
+	directGet    = "$JS.API.DIRECT.GET."
 	pluginBucket = "GRID_PLUGINS"
 
 	clusterReplicas = 3
@@ -34,9 +35,15 @@ const (
 	clusterShards = 8
 )
 
-// LocalReads matches the requests that routes between nodes must not carry. NATS would otherwise
-// send a read of a blob to any replica, not the one at hand.
-const LocalReads = "$JS.API.DIRECT.GET.*." + blobPrefix + ">"
+// LocalReads returns the subjects that routes between nodes must not carry. NATS would otherwise
+// send a read of a blob to any replica, not the one at hand. Each must cover a replica's whole
+// subscription, or it is still advertised, and requests are then lost on the way to it.
+func LocalReads() (subjects []string) {
+	for shard := range clusterShards {
+		subjects = append(subjects, directGet+blobStream(shard)+".>")
+	}
+	return subjects
+}
 
 // ErrNotFound means that nothing is stored under a name.
 var ErrNotFound = errors.New("not found")
