@@ -90,8 +90,14 @@ func (p *Process) explainStart(cause, err error) error {
 		exit.Message = "it speaks another version of Grid's protocol; build it again with this release"
 	case p.child.pid() == 0:
 		exit.Message = err.Error()
-	default:
+	case !p.child.output.crashed:
+		if exit.Stack != "" {
+			exit.Message += fmt.Sprintf(" after printing %.200q", exit.Stack[strings.LastIndexByte(exit.Stack, '\n')+1:])
+		}
 		exit.Message += "; main must call Serve on a task.Set"
+	}
+	if !p.child.output.crashed {
+		exit.Stack = ""
 	}
 	exit.Message = "the plugin did not start: " + exit.Message
 	return exit

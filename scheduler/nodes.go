@@ -50,14 +50,16 @@ func (s *Scheduler) SetNodes(live []Node) {
 	}
 }
 
-// loseBatches moves a dead node's jobs. Only those that it was running are charged.
+// loseBatches moves a dead node's jobs. Only those that it may have been running are charged:
+// the oldest that it has not reported as queued, as far as its slots go.
 func (s *Scheduler) loseBatches(n *node) {
-	st := s.current()
+	st, slots := s.current(), n.Slots
 	for _, b := range s.liveBatches() {
 		if b.node != n {
 			continue
 		}
-		if held := st.held(b); len(held) > 0 && !b.queued {
+		if held := st.held(b); len(held) > 0 && !b.queued && slots > 0 {
+			slots--
 			s.charge(held[0], n, job.Error{Kind: job.Lost, Message: "the node died or stopped answering"})
 		}
 		s.revoke(b)

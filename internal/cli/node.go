@@ -68,6 +68,7 @@ func (g *globals) runNode(ctx context.Context, cfg node.Config) (err error) {
 type nodeRow struct {
 	job.Node
 	Busy     int       `json:"busy"`
+	Queued   int       `json:"queued"`
 	Listen   string    `json:"listen"`
 	Platform string    `json:"platform"`
 	Started  time.Time `json:"started"`
@@ -92,7 +93,8 @@ func (g *globals) nodesCommand() *cobra.Command {
 		RunE: g.connected(func(_ context.Context, conn *remote.Conn, _ []string) error {
 			var rows []nodeRow
 			for _, m := range conn.Members() {
-				rows = append(rows, nodeRow{m.Node, min(m.Busy(""), m.Slots), m.Listen, m.Platform, m.Started})
+				load := m.Busy("")
+				rows = append(rows, nodeRow{m.Node, min(load, m.Slots), max(load-m.Slots, 0), m.Listen, m.Platform, m.Started})
 			}
 			return list(&p, rows, func(r nodeRow) nodeSummary {
 				return nodeSummary{r.Name, r.Listen, r.Slots, r.Busy, cluster.FormatLabels(r.Labels), localTime(r.Started)}

@@ -43,8 +43,7 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 	}
 	opts.ServerName, opts.NoSigs, opts.AuthTimeout = cfg.Name, true, handshakeSeconds
 	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, cfg.Home.Store(), true
-	opts.Host, opts.Port, _ = splitAddress(cfg.Listen) // Validate has checked it
-	opts.Port = cmp.Or(opts.Port, server.RANDOM_PORT)
+	opts.Host, opts.Port = listenAddress(cfg.Listen)
 	if !token.Loopback(opts.Host) {
 		opts.TLSConfig, opts.TLSTimeout = secure, handshakeSeconds
 	}
@@ -52,6 +51,11 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 		addRoutes(opts, cfg, secure.Clone())
 	}
 	return opts, nil
+}
+
+func listenAddress(address string) (host string, port int) {
+	host, port, _ = splitAddress(address) // Validate has checked it
+	return host, cmp.Or(port, server.RANDOM_PORT)
 }
 
 // addRoutes uses mutual TLS even on loopback, so that nodes need not agree on anything but the token.
@@ -68,7 +72,7 @@ func addRoutes(opts *server.Options, cfg *Config, secure *tls.Config) {
 		TLSTimeout:  handshakeSeconds,
 		Permissions: &server.RoutePermissions{Import: local, Export: local},
 	}
-	opts.Cluster.Host, opts.Cluster.Port, _ = splitAddress(cfg.Cluster) // Validate has checked it
+	opts.Cluster.Host, opts.Cluster.Port = listenAddress(cfg.Cluster)
 	for _, address := range cfg.Join {
 		opts.Routes = append(opts.Routes, &url.URL{Scheme: "nats-route", User: url.UserPassword(token.RouteUser, password), Host: address})
 	}

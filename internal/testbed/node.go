@@ -112,3 +112,6 @@ func (n *Node) Command(args ...string) *exec.Cmd {
 func (n *Node) LocalCommand(args ...string) *exec.Cmd {
 	return n.cluster.Bin.Command([]string{"GRID_HOME=" + n.Home}, args...)
 }
+
+// Token returns the cluster's token.
+func (n *Node) Token() string { return n.cluster.Token }

@@ -1,0 +1,52 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/grid/grid/"
+
+func goList(t *testing.T, format, pattern string) []string {
+	return strings.Fields(output(t, exec.Command("go", "list", "-f", format, module+pattern)))
+}
+
+func TestImportRules(t *testing.T) {
+	t.Parallel()
+	for pattern, allowed := range map[string][]string{
+		"job":          {"internal"},
+		"scheduler":    {"job"},
+		"plugins":      {"job", "internal"},
+		"task/...":     {"job", "plugins", "task", "internal"},
+		"client":       {"job", "internal"},
+		"cmd/...":      {"internal"},
+		"examples/...": {"job", "task", "client"},
+	} {
+		for _, imported := range goList(t, `{{join .Imports " "}}`, pattern) {
+			ours, ok := strings.CutPrefix(imported, module)
+			if top, _, _ := strings.Cut(ours, "/"); ok && !slices.Contains(allowed, top) {
+				t.Errorf("%s imports %s", pattern, ours)
+			}
+		}
+	}
+	for _, imported := range goList(t, `{{join .Imports " "}}`, "scheduler") {
+		if slices.Contains([]string{"os", "io", "net", "sync", "context", "math/rand", "math/rand/v2"}, imported) {
+			t.Errorf("the scheduler is pure, but imports %s", imported)
+		}
+	}
+}
+
+func TestUsersLinkNoServerAndNoCgo(t *testing.T) {
+	t.Parallel()
+	for _, pattern := range []string{"task/...", "client"} {
+		for _, dependency := range goList(t, `{{join .Deps " "}}`, pattern) {
+			if strings.Contains(dependency, "nats-server") {
+				t.Errorf("%s links %s", pattern, dependency)
+			}
+		}
+		cgo := output(t, exec.Command("go", "list", "-deps", "-f", `{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}`, module+pattern))
+		wantEqual(t, pattern+" needs cgo for", strings.TrimSpace(cgo), "")
+	}
+}
