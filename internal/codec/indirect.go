@@ -96,7 +96,7 @@ func decimalValue(t Token, s scope) (any, error) {
 	if kind, bits := t.whole(); kind != invalid {
 		return (&Token{Kind: kind, bits: bits}).value(), nil
 	}
-	if f := t.float(); !math.IsInf(f, 0) {
+	if f := t.Float(); !math.IsInf(f, 0) {
 		return f, nil
 	}
 	return nil, s.refuse(t, "a number that fits a float64")
@@ -112,7 +112,7 @@ func (t *Token) value() any {
 	case Uint:
 		return t.bits
 	case Float32, Float64:
-		return t.float()
+		return t.Float()
 	case String:
 		return alias(t.Data)
 	case Bytes:

@@ -118,7 +118,7 @@ func compareKeys(a, b []byte) (order int) {
 		case x.Kind == Int:
 			order = cmp.Compare(int64(x.bits), int64(y.bits))
 		case x.Kind == Float32 || x.Kind == Float64:
-			order = cmp.Compare(x.float(), y.float())
+			order = cmp.Compare(x.Float(), y.Float())
 		case x.Kind == Time:
 			order = x.value().(time.Time).Compare(y.value().(time.Time))
 		default:

@@ -47,7 +47,7 @@ func decodeInteger[N integer](src []byte, p unsafe.Pointer, s scope) (rest []byt
 
 // wholeNumber says what an N holds, with its range only if that is why t does not fit.
 func wholeNumber[N integer](t Token) string {
-	if f := t.float(); !t.Kind.Numeric() || f != math.Trunc(f) {
+	if f := t.Float(); !t.Kind.Numeric() || f != math.Trunc(f) {
 		return "a whole number"
 	}
 	least, most := N(0), ^N(0)
@@ -63,7 +63,7 @@ func (t *Token) whole() (Kind, uint64) {
 	if t.Kind == Int || t.Kind == Uint {
 		return t.Kind, t.bits
 	}
-	f := t.float()
+	f := t.Float()
 	switch {
 	case f != math.Trunc(f) || f < -(1<<63) || f > 1<<64:
 		return invalid, 0
@@ -89,8 +89,8 @@ func wholeDecimal(text string) (Kind, uint64) {
 	return invalid, 0
 }
 
-// float returns the float64 nearest to t, or NaN if t is not a number.
-func (t *Token) float() float64 {
+// Float returns the float64 nearest to t, or NaN if t is not a number.
+func (t *Token) Float() float64 {
 	switch t.Kind {
 	case Float64:
 		return math.Float64frombits(t.bits)
@@ -123,7 +123,7 @@ func decodeFloat[F float32 | float64](src []byte, p unsafe.Pointer, s scope) (re
 	if !t.Kind.Numeric() {
 		return rest, s.refuse(t, "a number")
 	}
-	f := t.float()
+	f := t.Float()
 	if math.IsInf(float64(F(f)), 0) && (t.Kind == Decimal || !math.IsInf(f, 0)) {
 		return nil, s.refuse(t, fmt.Sprintf("a number that fits a %T", F(0)))
 	}
@@ -158,7 +158,7 @@ func decodeNumber(src []byte, p unsafe.Pointer, s scope) (rest []byte, err error
 
 // finite reports whether JSON has a way to write the numeric token t.
 func (t *Token) finite() bool {
-	return t.Kind != Float32 && t.Kind != Float64 || math.Abs(t.float()) <= math.MaxFloat64
+	return t.Kind != Float32 && t.Kind != Float64 || math.Abs(t.Float()) <= math.MaxFloat64
 }
 
 // isNumber reports whether text is a JSON number with no space around it.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -79,6 +80,44 @@ func (t *Token) time() (time.Time, bool) {
 		when, err = time.ParseInLocation(oddZoneLayout, alias(t.Data), time.UTC)
 	}
 	return when, err == nil
+}
+
+// Instant returns, in UTC, the time that t holds: as a Time, or as a String in RFC 3339, which
+// is how a typed time with an offset is written. It is cheap enough to ask of every string.
+func (t *Token) Instant() (time.Time, bool) {
+	if t.Kind == Time && t.bits == extTimestamp {
+		return parseTimestamp(t.Data)
+	}
+	const layout = "2006-01-02T15:04:05"
+	if t.Kind != Time && (t.Kind != String || len(t.Data) <= len(layout) || t.Data[4] != '-' || t.Data[10] != 'T') {
+		return time.Time{}, false
+	}
+	// The offset is read apart, because package time would allocate a zone for it.
+	text := alias(t.Data)
+	zone := strings.LastIndexAny(text, "Z+-")
+	if zone < len(layout) {
+		return time.Time{}, false
+	}
+	when, err := time.Parse(layout, text[:zone])
+	offset, ok := parseOffset(text[zone:])
+	return when.Add(-offset), ok && err == nil
+}
+
+// parseOffset reads Z, or a sign followed by hh:mm or hh:mm:ss.
+func parseOffset(text string) (time.Duration, bool) {
+	if text[0] == 'Z' {
+		return 0, len(text) == 1
+	}
+	layout := "15:04"
+	if len(text) > len("+15:04") {
+		layout = time.TimeOnly
+	}
+	clock, err := time.Parse(layout, text[1:])
+	offset := clock.Sub(clock.Truncate(24 * time.Hour))
+	if text[0] == '-' {
+		offset = -offset
+	}
+	return offset, err == nil
 }
 
 func parseTimestamp(b []byte) (time.Time, bool) {

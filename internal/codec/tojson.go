@@ -115,9 +115,9 @@ func (t *Token) appendText(dst []byte) []byte {
 	case Uint:
 		return strconv.AppendUint(dst, t.bits, 10)
 	case Float32:
-		return appendFloat(dst, t.float(), 32)
+		return appendFloat(dst, t.Float(), 32)
 	case Float64:
-		return appendFloat(dst, t.float(), 64)
+		return appendFloat(dst, t.Float(), 64)
 	case Bytes:
 		return base64.StdEncoding.AppendEncode(dst, t.Data)
 	case Time:

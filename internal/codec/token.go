@@ -49,6 +49,12 @@ type Token struct {
 // Len returns the number of elements in a List or entries in a Map.
 func (t *Token) Len() int { return int(t.bits) }
 
+// Int returns the value of an Int.
+func (t *Token) Int() int64 { return int64(t.bits) }
+
+// Uint returns the value of a Uint, that of an Int in two's complement, or a Bool as 0 or 1.
+func (t *Token) Uint() uint64 { return t.bits }
+
 // A lead is the meaning of a token's first byte.
 type lead struct {
 	kind   Kind
