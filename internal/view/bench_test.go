@@ -75,3 +75,31 @@ func BenchmarkScan(b *testing.B) {
 		reportPerRecord(b, len(keys))
 	})
 }
+
+// A compaction is the longest that Apply keeps readers waiting.
+func BenchmarkCompact(b *testing.B) {
+	atEachSize(b, func(b *testing.B, table *Table, keys []string) {
+		var s scratch
+		for b.Loop() {
+			must(b, table.compact(&s))
+		}
+		reportPerRecord(b, len(keys))
+	})
+}
+
+func BenchmarkExpiredBacklog(b *testing.B) {
+	const most = 100
+	atEachSize(b, func(b *testing.B, table *Table, keys []string) {
+		expiring := write(benchValueSize)
+		for _, key := range keys {
+			expiring.Expires++
+			apply(b, table, expiring, key)
+		}
+		for b.Loop() {
+			if due := table.Expired(expiring.Expires, most); len(due) != most {
+				b.Fatalf("%d keys are due", len(due))
+			}
+		}
+		reportPerRecord(b, most)
+	})
+}
