@@ -80,6 +80,9 @@ func (s *Source) filter(r io.Reader) {
 
 // readError explains a failure to get the source's text.
 func (s *Source) readError(err error) error {
+	if fault, ok := errors.AsType[*documentError](err); ok {
+		return s.errorAt(fault.line, fault)
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%s: the compressed data is cut short; copy or download the file again", s.name)
 	}

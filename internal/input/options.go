@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -11,8 +12,11 @@ import (
 	"github.com/grid/grid/internal/record/sheet"
 )
 
-// TSV is a value for Options.Format. Its blocks are CSV with a tab for the delimiter.
-const TSV block.Format = "tsv"
+// These are values for Options.Format that no block has.
+const (
+	TSV  block.Format = "tsv"  // its blocks are CSV with a tab for the delimiter
+	JSON block.Format = "json" // arrays of records, or records over several lines; its blocks are JSON Lines
+)
 
 // Options say how to read a source. The zero value works everything out.
 type Options struct {
@@ -21,7 +25,7 @@ type Options struct {
 	Format block.Format
 
 	// Records says that the task wants structs or maps. A source with no known
-	// extension is then JSON Lines or CSV, by its first character, instead of Lines.
+	// extension is then JSON or CSV, by its first character, instead of Lines.
 	Records bool
 
 	Delimiter rune            // of CSV fields; 0 to work it out from the header
@@ -44,8 +48,8 @@ func (o Options) For(lines bool) Options {
 // Validate reports an option that has no meaning, by the name of its flag.
 func (o Options) Validate() error {
 	switch {
-	case !slices.Contains([]block.Format{"", block.Lines, block.CSV, TSV, block.JSONL}, o.Format):
-		return fmt.Errorf("unknown --input-format %q; use lines, csv, tsv or jsonl", o.Format)
+	case !slices.Contains([]block.Format{"", block.Lines, block.CSV, TSV, block.JSONL, JSON}, o.Format):
+		return fmt.Errorf("unknown --input-format %q; use lines, csv, tsv, jsonl or json", o.Format)
 	case o.Delimiter != 0 && !sheet.CanDelimit(o.Delimiter):
 		return fmt.Errorf("--delimiter cannot be %q; use one ASCII character other than a quote or a line end", o.Delimiter)
 	case !slices.Contains([]block.Decimal{"", block.DecimalPoint, block.DecimalComma}, o.Decimal):
@@ -61,21 +65,36 @@ var extensions = map[string]block.Format{
 	".csv": block.CSV, ".tsv": TSV, ".jsonl": block.JSONL, ".ndjson": block.JSONL,
 }
 
-// startsJSON also matches an array of objects, so that it is refused as JSON and not as CSV.
-var startsJSON = regexp.MustCompile(`^\s*(\[\s*)?\{`)
+// startsJSON matches an object, an array of objects and an empty array, but not a header such as [id],[name].
+var startsJSON = regexp.MustCompile(`^\s*((\[\s*)?\{|\[\s*\]\s*$)`)
 
 // format returns the format of the named source, whose text starts with head.
 func (o Options) format(name, head string) block.Format {
-	name = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst")
-	switch known := extensions[filepath.Ext(name)]; {
-	case o.Format != "":
-		return o.Format
-	case known != "":
-		return known
+	switch stated := o.stated(name); {
+	case stated != "":
+		return stated
 	case !o.Records:
 		return block.Lines
-	case startsJSON.MatchString(head):
+	case extension(name) == ".json", startsJSON.MatchString(head):
 		return block.JSONL
 	}
 	return block.CSV
+}
+
+// stated returns the format that the user or the source's name states, if either does.
+func (o Options) stated(name string) block.Format {
+	return cmp.Or(o.Format, extensions[extension(name)])
+}
+
+func extension(name string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".zst"))
+}
+
+// unfolds reports whether the source is JSON that must be rewritten to have one record on each line.
+// What is stated to be JSON Lines never is, since there an array is a record.
+func (o Options) unfolds(name, head string) bool {
+	if stated := o.stated(name); stated != "" {
+		return stated == JSON
+	}
+	return o.format(name, head) == block.JSONL && startsDocument(head)
 }

@@ -3,7 +3,8 @@
 // The blocks of a source, joined, are exactly its text after decompression and decoding, with
 // any CSV title and header. Each ends at a record boundary, and the source's layout is all that
 // package record needs to read any one of them. Records are not parsed or validated here:
-// that is left to readers, which run in parallel.
+// that is left to readers, which run in parallel. The exception to both is a JSON document,
+// which cannot be cut without being parsed, and so is rewritten as JSON Lines.
 package input
 
 import (
@@ -22,6 +23,8 @@ import (
 )
 
 const firstBlockSize = 256
+
+var errTooLong = fmt.Errorf("the record is longer than the limit of %d MiB; check that the file is text with one record a line", limit.Line>>20)
 
 // A Source cuts one file, or standard input, into blocks.
 type Source struct {
@@ -91,6 +94,11 @@ func (s *Source) describe(opts Options) error {
 	}
 	l := &s.layout
 	*l = block.Layout{Format: opts.format(s.name, head), Raw: opts.Encoding == rawEncoding}
+	if opts.unfolds(s.name, head) {
+		l.Format = block.JSONL
+		s.filter(newUnfolder(s.text.rest()))
+		return nil
+	}
 	// A carriage return in the last byte may be half of a CRLF.
 	l.CR = !strings.Contains(head, "\n") && strings.Contains(head[:min(len(head), block.TargetSize-1)], "\r")
 	switch l.Format {
@@ -159,7 +167,7 @@ func (s *Source) cut() (int, error) {
 		case quote >= 0 && (whole || tooLong):
 			return 0, s.errorAt(s.lineAt(quote), sheet.ErrUnclosed)
 		case tooLong:
-			return 0, s.errorAt(s.line, fmt.Errorf("the record is longer than the limit of %d MiB; check that the file is text with one record a line", limit.Line>>20))
+			return 0, s.errorAt(s.line, errTooLong)
 		case whole:
 			return len(text), nil
 		case end > 0:

@@ -120,5 +120,5 @@ func cellError(column string, t reflect.Type, cell string, err error) error {
 	if strings.TrimSpace(cell) == "" {
 		return fmt.Errorf("column %q is empty; to allow that, use *%v in place of %[2]v", column, t)
 	}
-	return fmt.Errorf("column %q (%v): %s %w", column, t, excerpt(cell), err)
+	return fmt.Errorf("column %q (%v): %s %w", column, t, Excerpt(cell), err)
 }

@@ -28,13 +28,13 @@ type binder struct {
 func newBinder(columns []block.Column, json *jsonDecoder) *binder {
 	b := &binder{columns: columns, json: json}
 	for _, c := range columns {
-		b.folded = append(b.folded, fold(c.Name))
+		b.folded = append(b.folded, Fold(c.Name))
 	}
 	return b
 }
 
-// fold removes what people vary in a name: letter case, spaces, underscores and hyphens.
-func fold(name string) string {
+// Fold removes what people vary in a name: letter case, spaces, underscores and hyphens.
+func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' || unicode.IsSpace(r) {
 			return -1
@@ -46,6 +46,8 @@ func fold(name string) string {
 // record returns the filler of a whole record.
 func (b *binder) record(t reflect.Type) (filler, error) {
 	switch {
+	case t == reflect.TypeFor[Cells]():
+		return func(p unsafe.Pointer, cells []string) error { *(*Cells)(p) = cells[:len(b.columns)]; return nil }, nil
 	case t.Kind() == reflect.Map && t.Key().Kind() == reflect.String:
 		return b.mapOf(t)
 	case deref(t).Kind() != reflect.Struct:
@@ -100,14 +102,14 @@ func isOptional(t reflect.Type, f codec.Field) bool {
 
 // field binds a field to the column of its name, or a struct to those under it. It returns nil if there are none.
 func (b *binder) field(t reflect.Type, name string) (filler, error) {
-	prefix := fold(name) + "."
+	prefix := Fold(name) + "."
 	if deref(t).Kind() == reflect.Struct && !readsItself(deref(t)) &&
 		slices.ContainsFunc(b.folded, func(column string) bool { return strings.HasPrefix(column, prefix) }) {
 		return b.nested(t, name+".")
 	}
 	found := b.find(func(i int) bool { return b.columns[i].Name == name })
 	if len(found) == 0 {
-		found = b.find(func(i int) bool { return b.folded[i] == fold(name) })
+		found = b.find(func(i int) bool { return b.folded[i] == Fold(name) })
 	}
 	switch len(found) {
 	case 0:
@@ -154,11 +156,14 @@ func (b *binder) column(t reflect.Type, i int) filler {
 	}
 }
 
-// mapOf binds every column. One with no name is called by its number, as in column3.
+// ColumnName returns the name of the column at index i. One with no name is called by its number, as in column3.
+func ColumnName(c block.Column, i int) string { return cmp.Or(c.Name, "column"+strconv.Itoa(i+1)) }
+
+// mapOf binds every column.
 func (b *binder) mapOf(t reflect.Type) (filler, error) {
 	keys, fills, seen := make([]reflect.Value, len(b.columns)), make([]filler, len(b.columns)), map[string]int{}
 	for i, c := range b.columns {
-		name := cmp.Or(c.Name, "column"+strconv.Itoa(i+1))
+		name := ColumnName(c, i)
 		if first, ok := seen[name]; ok {
 			return nil, duplicate(first, i, name)
 		}
@@ -184,13 +189,22 @@ func duplicate(first, second int, name string) error {
 }
 
 func (b *binder) listing() string {
-	const most = 40
 	var names []string
-	for _, c := range b.columns[:min(len(b.columns), most)] {
-		names = append(names, excerpt(c.Name))
+	for _, c := range b.columns {
+		names = append(names, c.Name)
 	}
-	if more := len(b.columns) - most; more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
+	return "the header has " + List(names)
+}
+
+// List quotes names for a message, or the first of them if they are many.
+func List(names []string) string {
+	const most = 40
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, Excerpt(name))
 	}
-	return "the header has " + strings.Join(names, ", ")
+	if more := len(names) - most; more > 0 {
+		quoted = append(quoted, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(quoted, ", ")
 }

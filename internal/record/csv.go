@@ -11,6 +11,10 @@ import (
 	"github.com/grid/grid/internal/record/sheet"
 )
 
+// Cells is the record type that takes a CSV row as it is, one cell for each column.
+// Unlike other records it is valid only until the next one is read.
+type Cells []string
+
 // readCSV yields each row below the header.
 func (r *Reader[T]) readCSV(layout *block.Layout, text string, yield func(T) error) error {
 	if len(layout.Columns) == 0 {
@@ -51,7 +55,7 @@ func checkWidth(layout *block.Layout, cells []string) error {
 	case got == want, got > want && got <= want+layout.Padding && sheet.Extent(cells) <= want:
 		return nil
 	case got == 1:
-		return fmt.Errorf("1 field, but the header has %d; the row is %s", want, excerpt(cells[0]))
+		return fmt.Errorf("1 field, but the header has %d; the row is %s", want, Excerpt(cells[0]))
 	}
 	return fmt.Errorf("%d fields, but the header has %d", got, want)
 }

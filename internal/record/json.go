@@ -126,7 +126,7 @@ func decodeString[V any](dec *jsontext.Decoder, v *V, parse func(string) (V, err
 	}
 	s := token.String()
 	if *v, err = parse(s); err != nil {
-		return fmt.Errorf("%s %w", excerpt(s), err)
+		return fmt.Errorf("%s %w", Excerpt(s), err)
 	}
 	return nil
 }
@@ -176,7 +176,7 @@ func decodeMember(dec *jsontext.Decoder, object unsafe.Pointer, fields []codec.F
 	name := token.String()
 	i := slices.IndexFunc(fields, func(f codec.Field) bool { return f.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(fields, func(f codec.Field) bool { return fold(f.Name) == fold(name) })
+		i = slices.IndexFunc(fields, func(f codec.Field) bool { return Fold(f.Name) == Fold(name) })
 	}
 	if i < 0 {
 		return dec.SkipValue()

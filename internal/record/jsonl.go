@@ -16,7 +16,7 @@ import (
 )
 
 const oneValueALine = "JSON Lines has one whole value on each line; " +
-	"convert a JSON array with jq -c '.[]', and pretty-printed JSON with jq -c ."
+	"for a JSON array or pretty-printed JSON, pass --input-format json"
 
 // readJSON yields the value on each line that is not blank.
 func (r *Reader[T]) readJSON(layout *block.Layout, text string, yield func(T) error) error {
@@ -39,9 +39,9 @@ func (r *Reader[T]) readJSON(layout *block.Layout, text string, yield func(T) er
 func notObject(format block.Format, line string) error {
 	if format == block.Lines {
 		return fmt.Errorf("the task reads records, but %s is a plain line; "+
-			"if the data is CSV, store it again with --input-format csv", excerpt(line))
+			"if the data is CSV, store it again with --input-format csv", Excerpt(line))
 	}
-	return fmt.Errorf("%s is not a JSON object; %s", excerpt(line), oneValueALine)
+	return fmt.Errorf("%s is not a JSON object; %s", Excerpt(line), oneValueALine)
 }
 
 // explainJSON rewords an error of the JSON library, whose own wording varies from run to run.
@@ -81,8 +81,8 @@ func fieldAt(p jsontext.Pointer) string {
 	return fmt.Sprintf("field %q", strings.Join(slices.Collect(p.Tokens()), "."))
 }
 
-// excerpt quotes enough of s to recognise it.
-func excerpt(s string) string {
+// Excerpt quotes enough of s to recognise it.
+func Excerpt(s string) string {
 	const most = 60
 	if utf8.RuneCountInString(s) > most {
 		return fmt.Sprintf("%.*q...", most, s)

@@ -170,7 +170,7 @@ func learn(l *block.Layout, rows *Scanner) {
 				commas = commas || column.Decimal == block.DecimalComma && strings.Contains(cell, ",")
 			}
 			if column.DateOrder == "" {
-				column.DateOrder = dateOrderOf(cell)
+				column.DateOrder = DateOrderOf(cell)
 			}
 		}
 	}

@@ -23,7 +23,7 @@ var (
 func Float(cell string, mark block.Decimal, bits int) (float64, error) {
 	if !isPlain(cell, mark == block.DecimalPoint || mark == block.DecimalPlain) && !isNonFinite(cell) {
 		var err error
-		if cell, err = plain(cell, mark); err != nil {
+		if cell, err = Number(cell, mark); err != nil {
 			return 0, err
 		}
 	}
@@ -72,7 +72,7 @@ func whole(cell string, mark block.Decimal) (string, error) {
 	if mark == block.DecimalPlain {
 		mark = "" // a program would not write the integer 1 as 1.000
 	}
-	number, err := plain(cell, mark)
+	number, err := Number(cell, mark)
 	if err != nil {
 		return "", err
 	}
@@ -105,8 +105,8 @@ func isNonFinite(cell string) bool {
 	return strings.EqualFold(cell, "nan") || strings.EqualFold(cell, "inf") || strings.EqualFold(cell, "infinity")
 }
 
-// plain rewrites a number as strconv reads it.
-func plain(cell string, mark block.Decimal) (string, error) {
+// Number rewrites a number as strconv reads it, with all its digits.
+func Number(cell string, mark block.Decimal) (string, error) {
 	point, comma := rewrite(cell, '.', ','), rewrite(cell, ',', '.')
 	switch {
 	case point == "" && comma == "":

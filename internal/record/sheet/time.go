@@ -95,8 +95,8 @@ func (p dateParts) date(order block.DateOrder) (time.Time, error) {
 
 func (p dateParts) namesMonth() bool { return !isDigit(p[0][0]) || !isDigit(p[1][0]) }
 
-// dateOrderOf returns the only order in which the cell is a date in digits, if there is just one.
-func dateOrderOf(cell string) block.DateOrder {
+// DateOrderOf returns the only order in which the cell is a date in digits, if there is just one.
+func DateOrderOf(cell string) block.DateOrder {
 	if cell == "" || !isDigit(cell[0]) {
 		return ""
 	}
