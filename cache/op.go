@@ -34,12 +34,20 @@ func Add(field string, amount any) Op { return newOp(fieldop.Add, field).withVal
 // Append adds to the end of a field that holds a string or bytes, or is missing.
 // The result is the new length in bytes. For a list, see [ListField.Append].
 func Append[T ~string | ~[]byte](field string, suffix T) Op {
-	return newOp(fieldop.Append, field).withValue(suffix)
+	return newOp(fieldop.Append, field).withValue(notNil(suffix))
 }
 
 // Prepend is like [Append], but adds to the front.
 func Prepend[T ~string | ~[]byte](field string, prefix T) Op {
-	return newOp(fieldop.Prepend, field).withValue(prefix)
+	return newOp(fieldop.Prepend, field).withValue(notNil(prefix))
+}
+
+// notNil keeps a nil []byte from being encoded as nil.
+func notNil[T ~string | ~[]byte](text T) T {
+	if len(text) == 0 {
+		return T("")
+	}
+	return text
 }
 
 func newOp(kind fieldop.Kind, field string) Op { return Op{op: fieldop.Op{Kind: kind, Field: field}} }

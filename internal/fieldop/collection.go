@@ -34,7 +34,9 @@ func (c collection) items(field value) ([]item, error) {
 	count, body, err := c.open(field)
 	items := make([]item, 0, count+1) // with room to insert one
 	if c == dicts {
-		return sortByKey(appendEntries(items, count, body)), err
+		items = appendEntries(items, count, body)
+		sortByKey(items)
+		return items, err
 	}
 	items = items[:count]
 	for i := range items {
@@ -87,9 +89,8 @@ func appendEntries(entries []item, count int, body []byte) []item {
 	return entries
 }
 
-func sortByKey(entries []item) []item {
+func sortByKey(entries []item) {
 	slices.SortStableFunc(entries, func(a, b item) int { return compare(a.key, b.key) })
-	return entries
 }
 
 func encodeMap(entries []item) value {

@@ -16,8 +16,13 @@ func compareNumbers(a, b *codec.Token) int {
 	}
 	// Rounding can make two numbers equal but never swaps them, so only a tie needs the digits.
 	order := cmp.Compare(a.Float(), b.Float())
-	if order != 0 || isFloat(a) && isFloat(b) {
+	switch {
+	case order != 0 || isFloat(a) && isFloat(b):
 		return order
+	case isFloat(a) && math.IsInf(a.Float(), 0): // and b is a Decimal too large for a float
+		return cmp.Compare(a.Float(), 0)
+	case isFloat(b) && math.IsInf(b.Float(), 0):
+		return cmp.Compare(0, b.Float())
 	}
 	var room [2][32]byte
 	return parseDecimal(digitsOf(room[0][:0], a)).compare(parseDecimal(digitsOf(room[1][:0], b)))
@@ -25,7 +30,7 @@ func compareNumbers(a, b *codec.Token) int {
 
 func isFloat(t *codec.Token) bool { return t.Kind == codec.Float32 || t.Kind == codec.Float64 }
 
-// digitsOf writes a number that is not NaN in decimal. A whole float in the range of the
+// digitsOf writes a finite number in decimal. A whole float in the range of the
 // integers is written exactly. Any other is the shortest text that identifies it, since that is
 // the text it came from: JSON's 1.1 is stored as a float and 1.10 as a Decimal, and they are equal.
 func digitsOf(room []byte, t *codec.Token) []byte {
@@ -36,8 +41,6 @@ func digitsOf(room []byte, t *codec.Token) []byte {
 		return strconv.AppendInt(room, t.Int(), 10)
 	case t.Kind == codec.Uint:
 		return strconv.AppendUint(room, t.Uint(), 10)
-	case math.IsInf(f, 0):
-		return append(strconv.AppendInt(room, int64(math.Copysign(1, f)), 10), "e9999999999999999"...)
 	case f == math.Trunc(f) && math.Abs(f) <= 1<<64:
 		return strconv.AppendFloat(room, f, 'f', 0, 64)
 	default:

@@ -104,7 +104,9 @@ func compareMaps(n int, a []byte, m int, b []byte) int {
 		return cmp.Compare(n, m)
 	}
 	var room [2][16]item
-	xs, ys := sortByKey(appendEntries(room[0][:0], n, a)), sortByKey(appendEntries(room[1][:0], n, b))
+	xs, ys := appendEntries(room[0][:0], n, a), appendEntries(room[1][:0], n, b)
+	sortByKey(xs)
+	sortByKey(ys)
 	for i := range xs {
 		if order := compare(xs[i].key, ys[i].key); order != 0 {
 			return order

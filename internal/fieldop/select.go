@@ -107,6 +107,7 @@ func (s selection) admits(op *Op, point, v value) bool {
 func (c collection) getter(s selection) action  { return c.selecting(s, false) }
 func (c collection) remover(s selection) action { return c.selecting(s, true) }
 
+// selecting returns the action that reports the items that s selects, and perhaps removes them.
 func (c collection) selecting(s selection, remove bool) action {
 	act := action{needs: s.needs, allows: s.allows, writes: remove}
 	if c == dicts {
