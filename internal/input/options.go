@@ -28,6 +28,9 @@ type Options struct {
 	// extension is then JSON or CSV, by its first character, instead of Lines.
 	Records bool
 
+	// Objects says that no record is a JSON array, so that one holds records even in a file named .jsonl.
+	Objects bool
+
 	Delimiter rune            // of CSV fields; 0 to work it out from the header
 	Encoding  string          // a name from the WHATWG standard, or "bytes"; by default UTF-8
 	Decimal   block.Decimal   // point or comma; by default what each column shows
@@ -91,10 +94,8 @@ func extension(name string) string {
 }
 
 // unfolds reports whether the source is JSON that must be rewritten to have one record on each line.
-// What is stated to be JSON Lines never is, since there an array is a record.
+// What is stated to be JSON Lines is left alone if an array there may be a record.
 func (o Options) unfolds(name, head string) bool {
-	if stated := o.stated(name); stated != "" {
-		return stated == JSON
-	}
-	return o.format(name, head) == block.JSONL && startsDocument(head)
+	stated := o.stated(name)
+	return stated == JSON || (stated == "" || o.Objects) && o.format(name, head) == block.JSONL && startsDocument(head)
 }

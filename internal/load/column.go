@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/record/sheet"
 )
+
+// sampleCells is how many cells of a text column are surveyed, to tell whether it was meant to be one.
+const sampleCells = 100
 
 // A column is a column of one CSV file. Files may differ in how they write numbers and dates,
 // so the readings belong to the column, and only the type to its field.
@@ -19,10 +23,10 @@ type column struct {
 	presume block.Decimal   // what a number means if no cell says otherwise; empty if that is unknown
 	order   block.DateOrder // that the user chose, if any
 
-	fits   readings // all cells so far; once settled, the ones to use
-	filled bool     // whether any cell has fitted
-	doubt  error    // about the first cell whose value depends on the reading
-	misfit error    // about the cell that left only text, if others before it had not
+	fits        readings // all cells so far; once settled, the ones to use
+	doubt       error    // about the first cell whose value depends on the reading
+	misfit      string   // the cell that left only text, and its place
+	seen, typed int      // how many cells were surveyed, and how many of them alone would not be text
 }
 
 func newColumn(f *field, source string, described block.Column, opts input.Options) *column {
@@ -45,30 +49,39 @@ func newColumn(f *field, source string, described block.Column, opts input.Optio
 	return c
 }
 
+// keepAsText spares the column its survey.
+func (c *column) keepAsText() { c.fits, c.seen = 0, sampleCells }
+
 // survey narrows the column's readings to those that fit one more cell.
 func (c *column) survey(line int64, cell string) {
-	if cell = strings.TrimSpace(cell); cell == "" || c.fits == 0 {
+	if cell = strings.TrimSpace(cell); cell == "" || c.fits == 0 && c.seen >= sampleCells {
 		return
 	}
 	r, doubt := c.readingsOf(cell)
-	if c.fits &= r; c.fits == 0 && c.filled {
-		c.misfit = at(c.source, line, fmt.Errorf("%s is unlike the cells above it", record.Excerpt(cell)))
+	if c.seen++; r.typed() {
+		c.typed++
 	}
-	c.filled = c.filled || c.fits != 0
+	if c.fits == 0 {
+		return
+	}
+	if c.fits &= r; !c.fits.typed() {
+		c.fits, c.misfit = 0, fmt.Sprintf("%s at %s:%d", record.Excerpt(cell), c.source, line)
+	}
 	if doubt != nil && c.doubt == nil {
 		c.doubt = at(c.source, line, fmt.Errorf("%w, or keep the column as text with --text %s", c.cellError(cell, doubt), c.field.name))
 	}
 }
 
-// readingsOf tries only the types that the column may still have. No cell has two of them.
+// readingsOf returns the readings of a cell, and why it is in doubt if it is.
 func (c *column) readingsOf(cell string) (r readings, doubt error) {
+	possible := cmp.Or(c.fits, anyReading)
 	// A key with an exponent is a code, or a long number that a spreadsheet has rounded.
-	if c.fits&numbers != 0 && (!c.key || !strings.ContainsAny(cell, "eE")) {
+	if possible&numbers != 0 && (!c.key || !strings.ContainsAny(cell, "eE")) {
 		if r = numberReadings(cell); r.open() && c.doubt == nil && strings.ContainsAny(cell, ".,") {
 			_, doubt = sheet.Number(cell, c.presume)
 		}
 	}
-	if r == 0 && c.fits&times != 0 {
+	if r == 0 && possible&times != 0 {
 		r, doubt = timeReadings(cell, c.order)
 	}
 	return r | boolReadings(cell), doubt
@@ -77,16 +90,14 @@ func (c *column) readingsOf(cell string) (r readings, doubt error) {
 // borrow settles how the column is written, if its own cells have not, by the readings that fit
 // its field in all files. It reports whether the column still leaves a cell in doubt.
 func (c *column) borrow(common readings) (inDoubt bool) {
-	if !c.fits.open() {
-		return false
-	}
 	switch {
-	case common&(numbers|times) != 0 && !common.open() && c.doubt != nil:
-		c.fits &= conventionOf(common)
-	case c.doubt != nil:
+	case !c.fits.open():
+	case c.doubt == nil: // the mark makes no difference, or a point is presumed
+		c.fits &^= comma
+	case common == 0 || common.open():
 		return true
 	default:
-		c.fits &= point | boolean | times
+		c.fits &= conventionOf(common)
 	}
 	return false
 }

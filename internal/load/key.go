@@ -25,7 +25,10 @@ func (k *keyer) key(row object) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if key[i], err = keyPart(m.value); err != nil {
+		if key[i], err = keyPart(m.value); err == nil && key[i] == "" {
+			err = errEmptyKey
+		}
+		if err != nil {
 			return nil, fmt.Errorf("the key field %q %w", m.name, err)
 		}
 		if i == len(k.spelled) {
@@ -62,21 +65,15 @@ func keyPart(value codec.Raw) (string, error) {
 		return integerPart(text)
 	case kind == codec.Time:
 		return timePart(value)
-	case text == "":
-		return "", errEmptyKey
 	default:
 		return text, nil
 	}
 }
 
-// integerPart also takes 12.0, which is how pandas writes integers.
 func integerPart(number string) (string, error) {
-	digits, fraction, _ := strings.Cut(number, ".")
-	if strings.ContainsAny(number, "eE") || strings.Trim(fraction, "0") != "" {
+	digits, ok := integerOf(number)
+	if !ok {
 		return "", fmt.Errorf("is %.60s, but must be a string or an integer in digits; quote it in JSON, or pass --text for a CSV column", number)
-	}
-	if digits == "-0" {
-		return "0", nil
 	}
 	return digits, nil
 }

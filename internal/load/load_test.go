@@ -113,6 +113,7 @@ func TestJSONKeepsTypesOrderAndDigits(t *testing.T) {
 	for _, text := range []string{first + "\n\n" + second, "[" + first + "," + second + "]", "[\n " + first + ",\n {\n" + second[1:] + "\n]\n"} {
 		expect(t, byID, text, "007 "+first, "123456789012345678901234567890 "+second)
 	}
+	expect(t, Options{Key: byID.Key, Input: input.Options{Format: block.JSONL}}, "["+first+"]", "007 "+first)
 	expect(t, byID, "[ ]\n")
 	expect(t, byID, "")
 	refuse(t, byID, `a:2: "3" is not a JSON object`, "[{\"id\":1},\n3]")
@@ -129,6 +130,7 @@ func TestKeys(t *testing.T) {
 		"id,v\n1,a\n,b\n":       `a:3: the key field "id" is empty`,
 		"id,v\n1,a\n2.5,b\n":    `a:3: the key field "id" is 2.5, but must be`,
 		"no,v\n1,a\n":           `a:1: the key field "id" is missing; the fields are "no", "v"`,
+		"7,Ann\n":               `a:1: the key field "id" is missing`,
 		`{"id":""}`:             `is empty`,
 		`{"id":null}`:           `is empty or null`,
 		`{"id":1e5}`:            `is 1e5, but must be`,
@@ -159,6 +161,7 @@ func TestExportsLoadBack(t *testing.T) {
 			t.Errorf("got %v", got)
 		}
 	}
+	expect(t, Options{}, `{"key":["a",""],"value":1,"generation":2}`, "a| 1")
 	const row = `{"key":"k","value":1,"generation":2}`
 	expect(t, Options{Key: []string{"Key"}}, row, "k "+row)
 	refuse(t, Options{}, `a:1: field "expires": expected a time`, `{"key":"k","value":1,"generation":2,"expires":"soon"}`)

@@ -21,7 +21,7 @@ type member struct {
 // fromJSON returns the record for a JSON row.
 func fromJSON(text []byte, keys *keyer) (Record, error) {
 	if text[0] != '{' {
-		return Record{}, fmt.Errorf("%s is not a JSON object, and each record must be one; for an array of them, pass --input-format json", record.Excerpt(string(text)))
+		return Record{}, fmt.Errorf("%s is not a JSON object, and each record must be one", record.Excerpt(string(text)))
 	}
 	value, err := codec.FromJSON[codec.Raw](text)
 	if err != nil {
@@ -121,6 +121,7 @@ func (o object) exported() (r Record, err error) {
 	return r, nil
 }
 
+// exportedKey allows an empty part, which in other rows is a gap in the data but here was stored on purpose.
 func exportedKey(value codec.Raw) (key []string, err error) {
 	parts := []codec.Raw{value}
 	if kindOf(value) == codec.List {

@@ -28,7 +28,9 @@ func (l *loader) survey(ctx context.Context) error {
 }
 
 func (l *loader) surveyFile(ctx context.Context, file string) error {
-	in, err := input.Open(file, l.Stdin, l.Input.For(false))
+	opts := l.Input
+	opts.Records, opts.Objects = true, true
+	in, err := input.Open(file, l.Stdin, opts)
 	if err != nil {
 		return err
 	}
@@ -42,7 +44,7 @@ func (l *loader) surveyFile(ctx context.Context, file string) error {
 	for {
 		b, data, err := in.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return l.readHeader(s) // a lone row must not pass for an empty table unless it names the key
 		}
 		if err == nil {
 			err = l.surveyBlock(s, b, data)
@@ -65,20 +67,27 @@ func (l *loader) surveyBlock(s *source, b block.Block, data []byte) (err error) 
 		return nil
 	}
 	return eachRow(s, b, data, func(line int64, cells record.Cells) error {
-		// The header is judged after the reader has checked the text: a wrong encoding garbles its names.
-		if s.table == nil {
-			if s.table, err = l.schema.addTable(&s.Span); err != nil {
-				return at(s.Source, s.Layout.HeaderLine, err)
-			}
+		if err := l.readHeader(s); err != nil {
+			return err
 		}
 		return at(s.Source, line, s.table.survey(line, cells))
 	})
+}
+
+// readHeader gives a CSV source its table, if it has none yet. It must come
+// after a reader has checked the text, since a wrong encoding garbles the names.
+func (l *loader) readHeader(s *source) (err error) {
+	if s.table == nil && len(s.Layout.Columns) > 0 {
+		s.table, err = l.schema.addTable(&s.Span)
+	}
+	return at(s.Source, s.Layout.HeaderLine, err)
 }
 
 // convert is the second pass. It makes a record of each row.
 func (l *loader) convert(ctx context.Context) error {
 	keys := &keyer{wanted: l.Key}
 	for i, s := range l.sources {
+		before := l.records.Len()
 		err := s.EachFrom(l.text, func(b block.Block, data []byte) error {
 			if err := l.convertBlock(i, b, data, keys); err != nil {
 				return err
@@ -87,6 +96,9 @@ func (l *loader) convert(ctx context.Context) error {
 		})
 		if err != nil {
 			return err
+		}
+		if l.records.Len() == before {
+			l.notice(s.Source + " holds no records")
 		}
 	}
 	l.records.keyFields = keys.fields()

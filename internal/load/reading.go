@@ -1,7 +1,6 @@
 package load
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/tinylib/msgp/msgp"
@@ -12,7 +11,7 @@ import (
 )
 
 // readings is a set of ways to read cells. The empty set leaves only text, which fits any cell.
-type readings uint8
+type readings uint16
 
 const (
 	pointInteger readings = 1 << iota // 1,234
@@ -23,14 +22,20 @@ const (
 	dayFirst
 	monthFirst
 
+	// These say that cells spell numbers with a mark, whether or not a type holds them.
+	// Without them a 19-digit id, which no float holds, would decide that 1.234 is a thousand.
+	pointSpelling
+	commaSpelling
+	spellings = pointSpelling | commaSpelling
+
 	// The types.
 	integers = pointInteger | commaInteger
 	floats   = pointFloat | commaFloat
 	times    = dayFirst | monthFirst
 
 	// The decimal marks.
-	point   = pointInteger | pointFloat
-	comma   = commaInteger | commaFloat
+	point   = pointSpelling | pointInteger | pointFloat
+	comma   = commaSpelling | commaInteger | commaFloat
 	numbers = point | comma
 
 	anyReading = numbers | boolean | times
@@ -39,70 +44,11 @@ const (
 // types are the types of a field other than text, narrowest first.
 var types = []readings{integers, floats, boolean, times}
 
+// typed reports whether the readings allow a type other than text.
+func (r readings) typed() bool { return r&^spellings != 0 }
+
 // open reports whether the readings disagree on the decimal mark, or on the order of day and month.
 func (r readings) open() bool { return r&point != 0 && r&comma != 0 || r&times == times }
-
-// numberReadings returns the ways in which a cell is a number that loses nothing by being stored as one.
-func numberReadings(cell string) (r readings) {
-	if len(cell) <= floatDigits && strings.Trim(cell, "0123456789") == "" && cell[0] != '0' { // by far the most common
-		return numbers
-	}
-	if number, err := sheet.Number(cell, block.DecimalPoint); err == nil {
-		r |= point & holders(cell, number)
-	}
-	if number, err := sheet.Number(cell, block.DecimalComma); err == nil {
-		r |= comma & holders(cell, number)
-	}
-	return r
-}
-
-// floatDigits is how many decimal digits any float64 of ordinary size keeps.
-const floatDigits = 15
-
-// holders returns the types that can hold a cell, given the number that it spells.
-// None can hold what is more likely a code than a quantity: 007, +4915112345678, 12E3.
-func holders(cell, number string) (r readings) {
-	mantissa, exponent := cutExponent(strings.TrimPrefix(number, "-"))
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	switch {
-	case len(whole) > 1 && whole[0] == '0':
-		return 0
-	case fraction != "", exponent != "" && (exponent[0] == '+' || exponent[0] == '-'):
-		if isExact(number, whole+fraction) {
-			return floats
-		}
-		return 0
-	case exponent != "", cell[0] == '+':
-		return 0
-	}
-	if len(whole) <= floatDigits {
-		r |= floats
-	}
-	if _, err := appendInteger(make([]byte, 0, msgp.Int64Size), number); err == nil {
-		r |= integers
-	}
-	return r
-}
-
-func cutExponent(number string) (mantissa, exponent string) {
-	if i := strings.IndexAny(number, "eE"); i >= 0 {
-		return number[:i], number[i+1:]
-	}
-	return number, ""
-}
-
-// isExact reports whether a number with these digits prints with the same ones once it is a float.
-func isExact(number, digits string) bool {
-	f, err := strconv.ParseFloat(number, 64)
-	if digits = strings.Trim(digits, "0"); err != nil || digits == "" {
-		return err == nil
-	}
-	if len(digits) <= floatDigits && max(f, -f) > 1e-300 {
-		return true
-	}
-	shortest, _ := cutExponent(strconv.FormatFloat(max(f, -f), 'e', -1, 64))
-	return strings.Replace(shortest, ".", "", 1) == digits
-}
 
 // boolReadings takes only true and false, since NO is also Norway and T a size.
 func boolReadings(cell string) readings {
@@ -144,7 +90,8 @@ func (r readings) appendCell(dst []byte, cell string) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		return appendInteger(dst, number)
+		digits, _ := integerOf(number)
+		return appendInteger(dst, digits)
 	case r&floats != 0:
 		f, err := sheet.Float(cell, mark, 64)
 		return msgp.AppendFloat64(dst, f), err
@@ -159,13 +106,4 @@ func (r readings) appendCell(dst []byte, cell string) ([]byte, error) {
 		return msgp.AppendBool(dst, strings.EqualFold(cell, "true")), nil
 	}
 	return msgp.AppendString(dst, cell), nil
-}
-
-func appendInteger(dst []byte, number string) ([]byte, error) {
-	if number[0] == '-' {
-		n, err := strconv.ParseInt(number, 10, 64)
-		return msgp.AppendInt64(dst, n), err
-	}
-	n, err := strconv.ParseUint(number, 10, 64)
-	return msgp.AppendUint64(dst, n), err
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -47,7 +48,7 @@ func (s *schema) addTable(span *block.Span) (*table, error) {
 		}
 		c := newColumn(f, span.Source, described, s.opts.Input)
 		if c.key = names(s.opts.Key, f.name); names(s.opts.Text, f.name) {
-			c.fits = 0
+			c.keepAsText()
 		}
 		f.columns, t.columns, t.row = append(f.columns, c), append(t.columns, c), append(t.row, member{name: f.name})
 	}
@@ -79,7 +80,7 @@ func (s *schema) settle(notice func(string)) error {
 			return err
 		}
 		if why := f.whyText(); why != "" {
-			notice(fmt.Sprintf("column %q is loaded as text: %s", f.name, why))
+			notice(fmt.Sprintf("column %q is loaded as text because of %s", f.name, why))
 		}
 	}
 	return nil
@@ -114,15 +115,14 @@ func (f *field) narrowest() readings {
 	return 0
 }
 
-// whyText explains a settled field that is text although some of its cells seemed not to be.
-func (f *field) whyText() (why string) {
+// whyText explains a settled field that is text although most of its cells seemed not to be.
+func (f *field) whyText() string {
+	seen, typed, misfit := 0, 0, ""
 	for _, c := range f.columns {
-		if c.misfit != nil {
-			return c.misfit.Error()
-		}
-		if c.filled && c.fits == 0 {
-			why = "other files have cells in it that are unlike those of " + c.source
-		}
+		seen, typed, misfit = seen+c.seen, typed+c.typed, cmp.Or(misfit, c.misfit)
 	}
-	return why
+	if f.narrowest() != 0 || 2*typed <= seen {
+		return ""
+	}
+	return cmp.Or(misfit, "no other type fitting all its cells")
 }

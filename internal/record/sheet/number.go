@@ -165,6 +165,13 @@ func cutSign(s string) (sign, rest string) {
 			return "-", rest
 		}
 	}
+	// Accountants write (87.25) or 87.25-. Without a mark, (212) is as likely an area code.
+	if inner, ok := strings.CutSuffix(s, ")"); ok && s[0] == '(' && strings.ContainsAny(s, ".,") {
+		return "-", inner[1:]
+	}
+	if rest, ok := strings.CutSuffix(s, "-"); ok && strings.ContainsAny(s, ".,") {
+		return "-", rest
+	}
 	return "", strings.TrimPrefix(s, "+")
 }
 
