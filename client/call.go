@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/future"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/job"
@@ -30,18 +31,22 @@ func Broadcast[Arg, Res any](ctx context.Context, p *Plugin, f Task[Arg, Res], a
 
 // CallAsync is [Call] without waiting. The argument is copied before it returns.
 func CallAsync[Arg, Res any](ctx context.Context, p *Plugin, f Task[Arg, Res], arg Arg, opts ...Option) *Future[Res] {
-	return async(ctx, newCall(p, f, []Arg{arg}, opts).one)
+	return future.Go(ctx, newCall(p, f, []Arg{arg}, opts).one)
 }
 
 // ApplyAsync is [Apply] without waiting. The arguments are copied before it returns.
 func ApplyAsync[Arg, Res any](ctx context.Context, p *Plugin, f Task[Arg, Res], args []Arg, opts ...Option) *Future[[]Res] {
-	return async(ctx, newCall(p, f, args, opts).all)
+	return future.Go(ctx, newCall(p, f, args, opts).all)
 }
 
 // BroadcastAsync is [Broadcast] without waiting. The argument is copied before it returns.
 func BroadcastAsync[Arg, Res any](ctx context.Context, p *Plugin, f Task[Arg, Res], arg Arg, opts ...Option) *Future[map[string]Res] {
-	return async(ctx, newCall(p, f, []Arg{arg}, opts).everywhere)
+	return future.Go(ctx, newCall(p, f, []Arg{arg}, opts).everywhere)
 }
+
+// A Future is a call that is under way. It has the methods Wait(ctx) (T, error), Done and Cancel,
+// and ends with the context that it was started with.
+type Future[T any] = future.Future[T]
 
 // A call is a function and its encoded arguments.
 type call[Res any] struct {
@@ -52,7 +57,7 @@ type call[Res any] struct {
 }
 
 func newCall[Arg, Res any](p *Plugin, f Task[Arg, Res], args []Arg, opts []Option) *call[Res] {
-	c := &call[Res]{conn: p.conn, target: remote.Target{Plugin: p.plugin, Task: f.Name()}}
+	c := &call[Res]{conn: p.conn, target: remote.Target{Plugin: p.plugin, Task: f.Name(), Kind: protocol.KindFunc}}
 	c.target.Policy.Retries = protocol.DefaultRetries
 	for _, opt := range opts {
 		opt(&c.target.Policy)

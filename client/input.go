@@ -12,7 +12,7 @@ import (
 // Input is where records come from. The fields after Reader are gridctl's flags of those names,
 // and can be left out unless an error asks for one.
 type Input struct {
-	Sources []string  // files, folders, globs and "dataset:NAME"
+	Sources []string  // files, folders, globs, "dataset:NAME" and "cache:NAME"
 	Reader  io.Reader // read after them, if set
 
 	Format    string // "lines", "csv", "tsv" or "jsonl"
@@ -22,7 +22,7 @@ type Input struct {
 	DateOrder string // "dmy" or "mdy"
 }
 
-// From returns the input of the given files, folders, globs and "dataset:NAME"s.
+// From returns the input of the given sources.
 func From(sources ...string) Input { return Input{Sources: sources} }
 
 func (in Input) remote() remote.Input {

@@ -35,6 +35,10 @@ func Label(key, value string) Option {
 	}
 }
 
+// Prefer says to which copies of a cache's partitions jobs go, and with _shards which are read at all.
+// The preference is as for affinity.ParsePreference.
+func Prefer(preference string) Option { return func(p *protocol.Policy) { p.Prefer = preference } }
+
 // Retries sets how often a failing job is tried again. The default is 3.
 func Retries(n int) Option { return func(p *protocol.Policy) { p.Retries = n } }
 
@@ -59,7 +63,18 @@ func MemoryLimit(bytes int64) RunOption {
 
 // ToDataset stores the run's output as a dataset, in place of any other of that name.
 func ToDataset(name string) RunOption {
-	return runOption(func(s *remote.Submission) error { s.Dataset = name; return nil })
+	return runOption(func(s *remote.Submission) error { s.Sink = protocol.Sink{Dataset: name}; return nil })
+}
+
+// ToCache replaces a cache's records by the run's rows, at once and only if the run succeeds.
+// A task.MapReduce makes a missing cache; other rows need one whose key names their fields.
+func ToCache(name string) RunOption {
+	return runOption(func(s *remote.Submission) error { s.Sink = protocol.Sink{Cache: name}; return nil })
+}
+
+// MergeIntoCache is [ToCache], but keeps the records that no row replaces, and is not atomic.
+func MergeIntoCache(name string) RunOption {
+	return runOption(func(s *remote.Submission) error { s.Sink = protocol.Sink{Cache: name, Merge: true}; return nil })
 }
 
 // Detach is for a run whose submitter will not wait. Its files are copied to the cluster even where

@@ -16,13 +16,15 @@ func goList(t *testing.T, format, pattern string) []string {
 func TestImportRules(t *testing.T) {
 	t.Parallel()
 	for pattern, allowed := range map[string][]string{
-		"job":          {"internal"},
-		"scheduler":    {"job"},
+		"affinity":     {},
+		"job":          {"affinity", "internal"},
+		"cache":        {"affinity", "internal"},
+		"scheduler":    {"job", "affinity"},
 		"plugins":      {"job", "internal"},
-		"task/...":     {"job", "plugins", "task", "internal"},
-		"client":       {"job", "internal"},
+		"task/...":     {"job", "cache", "affinity", "plugins", "task", "internal"},
+		"client":       {"job", "cache", "affinity", "internal"},
 		"cmd/...":      {"internal"},
-		"examples/...": {"job", "task", "client"},
+		"examples/...": {"job", "task", "cache", "client"},
 	} {
 		for _, imported := range goList(t, `{{join .Imports " "}}`, pattern) {
 			ours, ok := strings.CutPrefix(imported, module)

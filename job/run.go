@@ -30,6 +30,8 @@ type Run struct {
 	Stages      []Stage          `json:"stages"`
 	Retries     int              `json:"retries"` // attempts beyond each job's first
 	Counters    map[string]int64 `json:"counters"`
+	BytesRead   int64            `json:"bytes_read"`  // from caches
+	LocalShare  float64          `json:"local_share"` // of those, from 0 to 1, that were on the job's own node
 	Error       *Error           `json:"error,omitempty"`
 }
 

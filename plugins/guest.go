@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 
 	"github.com/grid/grid/internal/codec"
@@ -16,7 +17,9 @@ import (
 type guest struct {
 	frames *conn[Event, Command]
 	node   job.Node
+	dir    string
 	tasks  []step.Task
+	caches step.Caches
 
 	mu       sync.Mutex
 	run      string // the one being served
@@ -28,7 +31,9 @@ type guest struct {
 }
 
 func newGuest(frames *conn[Event, Command], node job.Node, tasks []step.Task) *guest {
+	dir, _ := os.Getwd()
 	return &guest{
+		dir:      dir,
 		frames:   frames,
 		node:     node,
 		tasks:    tasks,
@@ -57,6 +62,7 @@ func (g *guest) obey(c Command) {
 		g.memory.use(c.Run.Work.MemoryLimit)
 		if c.Run.Work.Run != g.run {
 			g.run, g.shared = c.Run.Work.Run, &step.Shared{}
+			_ = os.Chdir(g.dir) // an earlier run may have left it; if it is gone, so is the node
 		}
 		ctx, cancel := batchContext(c.Run)
 		g.cancels[c.Run.ID] = cancel
@@ -79,7 +85,7 @@ func batchContext(b *protocol.Batch) (context.Context, context.CancelFunc) {
 
 func (g *guest) execute(ctx context.Context, b *protocol.Batch, shared *step.Shared) {
 	task := g.find(b)
-	scope := &step.Scope{Batch: b.ID, Work: b.Work, Node: g.node, Link: g, Shared: shared}
+	scope := &step.Scope{Batch: b.ID, Work: b.Work, Node: g.node, Link: g, Shared: shared, Caches: &g.caches}
 	runBatch(b, g.report, func(j protocol.Job) (protocol.Result, bool) {
 		return task.Run(ctx, scope, b.Step, j), ctx.Err() == nil
 	})

@@ -85,19 +85,19 @@ func (o *output) dropStale() {
 	}
 }
 
-func (o *output) flush() {
+func (o *output) flush(unfinished bool) {
 	_ = o.raw.Control(func(fd uintptr) { _, _ = o.read(fd) }) // a closed pipe has been flushed
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if unfinished && len(o.partial) > 0 {
+		o.endLine()
+	}
 }
 
 func (o *output) close() {
-	o.flush()
+	o.flush(true)
 	_ = o.pipe.Close()
 	<-o.done
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if len(o.partial) > 0 {
-		o.endLine()
-	}
 }
 
 // lastWords returns the runtime's one-line reason for a crash, if it gave one, and the last output.

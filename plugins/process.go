@@ -109,8 +109,9 @@ func (p *Process) Send(c *Command) error { return p.frames.send(c) }
 // Receive returns the next event. After an error, call Wait.
 func (p *Process) Receive() (Event, error) { return p.frames.receive() }
 
-// FlushOutput hands everything that the process has printed so far to [Config.Print].
-func (p *Process) FlushOutput() { p.child.output.flush() }
+// FlushOutput hands the lines that the process has printed so far to [Config.Print],
+// and if it has nothing more to do, an unfinished one too.
+func (p *Process) FlushOutput(idle bool) { p.child.output.flush(idle) }
 
 // ForgetOutput keeps what the process has printed so far out of any later account of its death.
 // It does not block.

@@ -22,6 +22,7 @@ type lane struct {
 
 type laneKey struct {
 	placement string
+	inOrder   bool
 	pinned    bool
 	alone     bool
 	avoid     string // the id of the node on which the jobs failed last
@@ -32,7 +33,7 @@ func (st *stage) laneOf(j int, avoid string) *lane {
 	if st.Placements != nil {
 		p = st.Placements[j]
 	}
-	key := laneKey{strings.Join(p.Nodes, "\x00"), p.Pinned, st.jobs[j].suspect, avoid}
+	key := laneKey{strings.Join(p.Nodes, "\x00"), p.InOrder, p.Pinned, st.jobs[j].suspect, avoid}
 	l := st.lanes[key]
 	if l == nil {
 		l = &lane{laneKey: key, names: p.Nodes}
@@ -96,7 +97,7 @@ func (s *Scheduler) route(st *stage) {
 func (l *lane) candidates(all []*node, byName map[string]*node) []*node {
 	var nodes []*node
 	for _, name := range l.names {
-		if n := byName[name]; n != nil {
+		if n := byName[name]; n != nil && (!l.inOrder || len(nodes) == 0) {
 			nodes = append(nodes, n)
 		}
 	}

@@ -78,15 +78,18 @@ func eraseOwn[In, Out any](f func(*step.Attempt, In) (Out, error)) step.Func {
 
 // checkArg returns the step that turns what the submitter gave into the task's argument.
 func checkArg[T any](arg form[T]) step.Func {
-	return erase(formOf[protocol.Arg]("argument"), arg, func(_ *step.Attempt, given protocol.Arg) (v T, err error) {
-		if given.Text == nil {
-			return v, arg.decode(given.Value, &v)
-		}
-		if v, err = parseArg[T](*given.Text); err != nil {
-			return v, arg.blame(err)
-		}
-		return v, nil
+	return erase(formOf[protocol.Arg]("argument"), arg, func(_ *step.Attempt, given protocol.Arg) (T, error) {
+		return takeArg(arg, given)
 	})
+}
+
+func takeArg[T any](arg form[T], given protocol.Arg) (v T, err error) {
+	if given.Text == nil {
+		err = arg.decode(given.Value, &v)
+	} else if v, err = parseArg[T](*given.Text); err != nil {
+		err = arg.blame(err)
+	}
+	return v, err
 }
 
 // parseArg reads JSON, or plain text where T is written as a JSON string.

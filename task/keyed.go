@@ -11,10 +11,12 @@ import (
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/shuffle"
+	"github.com/grid/grid/internal/sortkey"
 	"github.com/grid/grid/internal/step"
 )
 
-// An Entry is a row of [MapReduce] output. As a record type, it reads such rows with their keys.
+// An Entry is a row of [MapReduce] output. As a record type, it reads such rows, or a cache's
+// records, with their keys.
 type Entry[K, V any] struct {
 	Key   K `json:"key"`
 	Value V `json:"value"`
@@ -85,7 +87,7 @@ func newKeyed[Rec, K, V, Row any](
 	erase := func(combine func(V, V) V) step.Task {
 		row := formOf[Row]("output row")
 		return step.Task{
-			Info: protocol.TaskInfo{Name: name, Kind: protocol.KindKeyed, Lines: record.IsLine[Rec]()},
+			Info: protocol.TaskInfo{Name: name, Kind: protocol.KindKeyed, Lines: record.IsLine[Rec](), Pairs: format == block.Pairs},
 			Err:  cmp.Or(checkRecord[Rec](), shuffle.Check[K, V](), row.err),
 			Steps: map[protocol.Step]step.Func{
 				protocol.StepMap: eraseOwn(func(a *step.Attempt, j protocol.ReadJob) (protocol.MapOutput, error) {
@@ -113,7 +115,7 @@ func runMap[Rec, K, V any](
 	defer sorter.Close()
 
 	emit := sorter.Emitter()
-	err = readRecords(a, j.Spans, func(rec Rec) error {
+	err = readRecords(a, j, func(rec Rec) error {
 		if err := mapper(a, rec, emit); err != nil {
 			return err
 		}
@@ -145,5 +147,11 @@ func runReduce[K, V, Row any](
 }
 
 type atKey[K any] struct{ key K }
+
+func (at *atKey[K]) Identity() string {
+	keys, _ := sortkey.For[K]() // the key has been through it
+	encoded, _ := keys.Append(nil, &at.key)
+	return string(encoded)
+}
 
 func (at *atKey[K]) String() string { return fmt.Sprintf("key %.200q", fmt.Sprintf("%+v", at.key)) }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/step"
 )
@@ -26,16 +27,20 @@ type cursor[Rec any] struct {
 }
 
 func (c *cursor[Rec]) Source() (string, int64) { return c.span.Source, c.reader.Line() }
+func (c *cursor[Rec]) Identity() string        { return fmt.Sprint(c.span.Ordinal, " ", c.reader.Line()) }
 func (c *cursor[Rec]) String() string          { return fmt.Sprintf("%s:%d", c.span.Source, c.reader.Line()) }
 
-func readRecords[Rec any](a *step.Attempt, spans []block.Span, yield func(Rec) error) error {
+func readRecords[Rec any](a *step.Attempt, j protocol.ReadJob, yield func(Rec) error) error {
+	if j.Cache != nil {
+		return readCache(a, *j.Cache, yield)
+	}
 	reader, err := record.NewReader[Rec]()
 	if err != nil {
 		return err
 	}
 	c := &cursor[Rec]{attempt: a, reader: reader}
-	for i := range spans {
-		c.span = &spans[i]
+	for i := range j.Spans {
+		c.span = &j.Spans[i]
 		if err := c.readSpan(yield); err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ type prepared[Arg, T any] struct {
 
 // Get returns the state. It panics unless ctx belongs to a task that was declared With it.
 func (s *State[Arg, T]) Get(ctx context.Context) T {
-	if a := attemptOf(ctx); a != nil {
+	if a := step.AttemptOf(ctx); a != nil {
 		if p, ok := a.State().(*prepared[Arg, T]); ok && p.from == s {
 			return p.value
 		}

@@ -35,7 +35,7 @@ func Split[In, Arg, Res, Out any](
 }
 
 // Map declares a task that places its own jobs. place gets the nodes that the run may use, sorted
-// by name, and builds each job with [job.On] or [job.Anywhere]. The rest is as for [Split].
+// by name, and builds each job with [job.On], [job.Near], [job.OnPartition] or [job.Anywhere]. The rest is as for [Split].
 func Map[In, Arg, Res, Out any](
 	name string,
 	place func(context.Context, []job.Node, In) ([]job.Spec[Arg], error),
@@ -43,7 +43,7 @@ func Map[In, Arg, Res, Out any](
 	reduce func(context.Context, iter.Seq[Res]) (Out, error),
 ) SplitTask[In, Out] {
 	return newSplit(name, do, reduce, func(ctx context.Context, in In) ([]Arg, []job.Placement, error) {
-		answer, err := attemptOf(ctx).Ask(ctx, protocol.Question{Eligible: true})
+		answer, err := step.AttemptOf(ctx).Ask(ctx, protocol.Question{Eligible: true})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -51,6 +51,9 @@ func Map[In, Arg, Res, Out any](
 		args, placements := make([]Arg, len(specs)), make([]job.Placement, len(specs))
 		for i, spec := range specs {
 			args[i], placements[i] = spec.Arg, spec.Placement
+			if err == nil && spec.Err != nil {
+				err = step.Permanent(fmt.Errorf("job %d: %w", i, spec.Err))
+			}
 		}
 		return args, placements, err
 	})
@@ -146,9 +149,4 @@ func (f *resultFeed[Res]) all(yield func(Res) bool) {
 		}
 		next, last = next+len(answer.Results), answer.Last
 	}
-}
-
-func attemptOf(ctx context.Context) *step.Attempt {
-	a, _ := ctx.Value(job.HostKey{}).(*step.Attempt)
-	return a
 }

@@ -24,7 +24,7 @@ func Transform[Rec, Row any](name string, f func(ctx context.Context, rec Rec, e
 	transform := func(a *step.Attempt, j protocol.ReadJob) (protocol.Part, error) {
 		return writeRows(j.Desk.Output, block.Rows, row, func(rows *rowWriter[Row]) error {
 			emit := rows.emit
-			return readRecords(a, j.Spans, func(rec Rec) error {
+			return readRecords(a, j, func(rec Rec) error {
 				if err := f(a, rec, emit); err != nil {
 					return err
 				}

@@ -42,11 +42,12 @@ type Block struct {
 
 // A Span is consecutive blocks of one source that lie back to back in one file or blob.
 type Span struct {
-	Source string  `json:"source"` // the name that messages and job.Source give
-	Layout Layout  `json:"layout"`
-	Path   string  `json:"path,omitempty"` // a file on the node's machine, or else
-	Blob   string  `json:"blob,omitempty"` // a blob in the store
-	Blocks []Block `json:"blocks"`
+	Source  string  `json:"source"`            // the name that messages and job.Source give
+	Ordinal int     `json:"ordinal,omitempty"` // among the spans of a run's input
+	Layout  Layout  `json:"layout"`
+	Path    string  `json:"path,omitempty"` // a file on the node's machine, or else
+	Blob    string  `json:"blob,omitempty"` // a blob in the store
+	Blocks  []Block `json:"blocks"`
 }
 
 // Size returns the number of bytes in the span's blocks.

@@ -1,7 +1,7 @@
 // Package bus carries typed messages of any size over core NATS.
 //
-// Delivery is at most once. Messages that one goroutine sends to one [Topic] are handled in order,
-// whatever their size. A message that exceeds what NATS takes travels as a parcel, which the
+// Delivery is at most once. Messages to one address of a [Topic] are handled in the order in which
+// they were sent, whatever their size. A message that exceeds what NATS takes travels as a parcel, which the
 // receiver pulls piece by piece, so nobody is flooded.
 package bus
 
@@ -40,15 +40,17 @@ type Bus struct {
 	mu       sync.Mutex
 	subs     []*nats.Subscription
 	handlers sync.WaitGroup
+	outboxes map[route]*outbox // those with something to send
 }
 
 // New returns a bus on the connection, which stays the caller's to close.
 func New(nc *nats.Conn, log *slog.Logger) *Bus {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Bus{nc: nc, log: log, ctx: ctx, cancel: cancel}
+	return &Bus{nc: nc, log: log, ctx: ctx, cancel: cancel, outboxes: map[route]*outbox{}}
 }
 
-// Close stops listening, cancels the requests being served and waits for them.
+// Close stops listening, sends the small messages that are left, cancels the requests being served
+// and waits for them.
 func (b *Bus) Close() {
 	b.mu.Lock()
 	b.cancel()
@@ -83,40 +85,6 @@ func (b *Bus) spawn(f func()) {
 
 // subject spells every subject on the bus. Addresses are ids of our own making, never users' text.
 func subject(address, name string) string { return "grid.to." + address + "." + name }
-
-// A Topic is a kind of one-way message.
-type Topic[T any] string
-
-// Send publishes a message. It returns at once unless the message is large, and then when the
-// receiver has handled it.
-func (t Topic[T]) Send(ctx context.Context, b *Bus, address string, message *T) error {
-	data, err := codec.Marshal(message)
-	if err != nil {
-		return err
-	}
-	return b.post(ctx, nats.NewMsg(subject(address, string(t))), data)
-}
-
-// Listen hands the messages for an address to handle, which should not block.
-// Large messages from different senders may be handled concurrently.
-func (t Topic[T]) Listen(b *Bus, address string, handle func(*T)) error {
-	receive := func(msg *nats.Msg) {
-		defer b.acknowledge(msg)
-		message, err := open[T](b.ctx, b, msg)
-		if err != nil {
-			b.log.Warn("dropped a message", "subject", msg.Subject, "err", err)
-			return
-		}
-		handle(&message)
-	}
-	return b.subscribe(subject(address, string(t)), "", func(msg *nats.Msg) {
-		if isParcel(msg) {
-			b.spawn(func() { receive(msg) })
-		} else {
-			receive(msg)
-		}
-	})
-}
 
 // A Method is a kind of request.
 type Method[Req, Resp any] string

@@ -35,7 +35,7 @@ func TestMessagesOfAnySizeArriveInOrder(t *testing.T) {
 	}
 	for _, size := range sizes[1:] {
 		data := noise(size)
-		if err := topic.Send(t.Context(), b, "x", &data); err != nil {
+		if err := topic.Send(b, "x", &data); err != nil {
 			t.Fatal(err)
 		}
 	}

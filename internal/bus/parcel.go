@@ -59,6 +59,9 @@ func (b *Bus) pack(msg *nats.Msg, data []byte) (*parcel, error) {
 	if err != nil {
 		return nil, err
 	}
+	if msg.Header == nil {
+		msg.Header = nats.Header{}
+	}
 	msg.Header.Set(parcelHeader, p.sub.Subject)
 	msg.Header.Set(sizeHeader, strconv.Itoa(len(data)))
 	return p, nil

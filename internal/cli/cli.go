@@ -25,6 +25,9 @@ const (
 	exitDone   = 0
 	exitFailed = 1
 	exitUsage  = 2
+
+	// exitClosedPipe is what a shell reports for a program that SIGPIPE has ended, as after | head.
+	exitClosedPipe = 141
 )
 
 const garbageRoom = 16 << 20
@@ -56,6 +59,9 @@ func Main(args []string) int {
 	if err == nil {
 		return exitDone
 	}
+	if errors.Is(err, syscall.EPIPE) {
+		return exitClosedPipe
+	}
 	if !g.parsed {
 		err = usagef("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
 	}
@@ -69,11 +75,16 @@ func Main(args []string) int {
 	return exitFailed
 }
 
-// interruptible returns a context that the first Ctrl-C or SIGTERM ends. The second ends the process.
+// interruptible returns a context that the first Ctrl-C, SIGTERM or hang-up ends.
+// The second ends the process.
 func interruptible() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write then fails, and the command can tidy up
 	go func() {
 		select {
 		case <-signals:
@@ -96,7 +107,7 @@ type globals struct {
 
 func (g *globals) rootCommand() *cobra.Command {
 	root := group("gridctl", "Run Go tasks on one machine or a cluster",
-		g.submitCommand(), g.runCommand(), g.pluginCommand(), g.datasetCommand(),
+		g.submitCommand(), g.runCommand(), g.pluginCommand(), g.datasetCommand(), g.cacheCommand(), g.namespaceCommand(),
 		g.nodeCommand(), g.nodesCommand(), tokenCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { g.parsed = true }

@@ -69,29 +69,19 @@ type datasetSummary struct {
 	Created string `json:"created"`
 }
 
+func summarizeDataset(r datasetRow) datasetSummary {
+	return datasetSummary{r.Name, r.Format, humanize.IBytes(uint64(r.Size)), localTime(r.Created)}
+}
+
 func (g *globals) datasetListCommand() *cobra.Command {
-	var p printer
-	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the datasets",
-		Example: "  gridctl dataset list",
-		Args:    cobra.NoArgs,
-		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, _ []string) error {
-			datasets, err := conn.Store.Datasets(ctx)
-			if err != nil {
-				return err
-			}
-			rows := make([]datasetRow, len(datasets))
-			for i, d := range datasets {
-				rows[i] = newDatasetRow(d)
-			}
-			return list(&p, rows, func(r datasetRow) datasetSummary {
-				return datasetSummary{r.Name, r.Format, humanize.IBytes(uint64(r.Size)), localTime(r.Created)}
-			})
-		}),
-	}
-	p.formatFlags(cmd.Flags())
-	return cmd
+	return listCommand(g, "dataset", "List the datasets", summarizeDataset, func(ctx context.Context, conn *remote.Conn) ([]datasetRow, error) {
+		datasets, err := conn.Store.Datasets(ctx)
+		rows := make([]datasetRow, len(datasets))
+		for i, d := range datasets {
+			rows[i] = newDatasetRow(d)
+		}
+		return rows, err
+	})
 }
 
 func (g *globals) datasetCatCommand() *cobra.Command {

@@ -11,6 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"github.com/grid/grid/affinity"
+	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 )
 
@@ -51,7 +53,7 @@ func labelFlag(flags *pflag.FlagSet, labels *map[string]string, usage string) {
 func inputFlags(flags *pflag.FlagSet, in *remote.Input) {
 	in.Stdin = os.Stdin
 	opts := &in.Options
-	flags.StringVar((*string)(&opts.Format), "input-format", "", "`lines|csv|tsv|jsonl` (by default from the file's extension)")
+	flags.StringVar((*string)(&opts.Format), "input-format", "", "`lines|csv|tsv|jsonl|json` (by default from the file's extension)")
 	flags.StringVar(&opts.Encoding, "encoding", "", "`name` of the input's encoding, or bytes (by default UTF-8, or what a BOM says)")
 	flags.StringVar((*string)(&opts.Decimal), "decimal", "", "`point|comma`, where CSV numbers are ambiguous")
 	flags.StringVar((*string)(&opts.DateOrder), "date-order", "", "`dmy|mdy`, where CSV dates are ambiguous")
@@ -63,6 +65,34 @@ func inputFlags(flags *pflag.FlagSet, in *remote.Input) {
 			return errors.New("want one character, or tab")
 		}
 		opts.Delimiter, _ = utf8.DecodeRuneInString(text)
+		return nil
+	})
+}
+
+func preferFlag(flags *pflag.FlagSet, prefer *string) {
+	flags.Func("prefer", "read `preference`: _local, _only_local, _prefer_nodes:a,b, _only_nodes:a,b, _shards:0,1 or any text", func(text string) error {
+		*prefer = text
+		_, err := affinity.ParsePreference(text)
+		return err
+	})
+}
+
+// fieldsFlag collects names that are separated by commas.
+func fieldsFlag(flags *pflag.FlagSet, fields *[]string, name, usage string) {
+	flags.Func(name, usage, func(text string) error {
+		for field := range strings.SplitSeq(text, ",") {
+			if field = strings.TrimSpace(field); field == "" {
+				return errors.New("want FIELD[,FIELD]")
+			}
+			*fields = append(*fields, field)
+		}
+		return nil
+	})
+}
+
+func argFlag(flags *pflag.FlagSet, arg *protocol.Arg) {
+	flags.Func("arg", "the task's argument: JSON, or plain `text` where it takes a string", func(text string) error {
+		arg.Text = &text
 		return nil
 	})
 }

@@ -78,30 +78,15 @@ func (g *globals) pluginDeployCommand() *cobra.Command {
 }
 
 func (g *globals) pluginListCommand() *cobra.Command {
-	var p printer
-	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the stored plugins; those that were only submitted have no name",
-		Example: "  gridctl plugin list",
-		Args:    cobra.NoArgs,
-		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, _ []string) error {
-			rows, err := pluginRows(ctx, conn.Store)
-			if err != nil {
-				return err
-			}
-			return list(&p, rows, summarizePlugin)
-		}),
-	}
-	p.formatFlags(cmd.Flags())
-	return cmd
+	return listCommand(g, "plugin", "List the stored plugins; those that were only submitted have no name", summarizePlugin, pluginRows)
 }
 
-func pluginRows(ctx context.Context, s *store.Store) (rows []pluginRow, err error) {
-	plugins, err := s.Plugins(ctx)
+func pluginRows(ctx context.Context, conn *remote.Conn) (rows []pluginRow, err error) {
+	plugins, err := conn.Store.Plugins(ctx)
 	if err != nil {
 		return nil, err
 	}
-	aliases, err := s.Aliases(ctx)
+	aliases, err := conn.Store.Aliases(ctx)
 	names := map[string][]string{}
 	for _, alias := range aliases {
 		names[alias.Hash] = append(names[alias.Hash], alias.Name)

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"os"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
@@ -42,8 +44,8 @@ func (p *printer) check() error {
 	if p.file == "" {
 		return nil
 	}
-	if strings.HasPrefix(p.file, remote.DatasetPrefix) {
-		return usagef("only submit can write a dataset; name a file")
+	if strings.HasPrefix(p.file, remote.DatasetPrefix) || strings.HasPrefix(p.file, remote.CachePrefix) {
+		return usagef("only submit can write a dataset or a cache; name a file")
 	}
 	return output.CheckFile(p.file)
 }
@@ -56,13 +58,23 @@ func (p *printer) write(write func(io.Writer) error) error {
 	return output.WriteFile(p.file, write)
 }
 
-// data prints a task's output, which is JSON Lines unless the user asks otherwise.
-func (p *printer) data(rows output.Rows, single bool) error {
+// options returns how to print data, which is as JSON Lines unless the user asks otherwise.
+func (p *printer) options(single bool) output.Options {
 	opts := p.opts
 	byExtension, _ := output.FormatOf(p.file)
 	opts.Format, opts.Single = cmp.Or(opts.Format, byExtension, output.JSONL), single
-	return p.write(func(w io.Writer) error { return output.Write(w, rows, opts) })
+	return opts
 }
+
+func (p *printer) data(rows output.Rows, single bool) error {
+	return p.write(func(w io.Writer) error { return output.Write(w, rows, p.options(single)) })
+}
+
+func (p *printer) stream(rows iter.Seq2[recordRow, error]) error {
+	return p.write(func(w io.Writer) error { return output.Stream(w, rows, p.options(false)) })
+}
+
+func printValue[T any](p *printer, value T) error { return p.data(output.Of([]T{value}), true) }
 
 // forPeople reports whether a listing is read by a person, who prefers short values to exact ones.
 func (p *printer) forPeople() bool {
@@ -81,6 +93,26 @@ func list[T, Summary any](p *printer, items []T, summarize func(T) Summary) erro
 	return output.Write(os.Stdout, output.Of(summaries), output.Options{Format: output.Table})
 }
 
+// listCommand returns the list command of a group.
+func listCommand[T, Summary any](g *globals, parent, short string, summarize func(T) Summary, fetch func(context.Context, *remote.Conn) ([]T, error)) *cobra.Command {
+	var p printer
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   short,
+		Example: "  gridctl " + parent + " list --format json",
+		Args:    cobra.NoArgs,
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, _ []string) error {
+			items, err := fetch(ctx, conn)
+			if err != nil {
+				return err
+			}
+			return list(&p, items, summarize)
+		}),
+	}
+	p.formatFlags(cmd.Flags())
+	return cmd
+}
+
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // printable escapes the control characters in users' text, so that it cannot drive a terminal.
@@ -94,27 +126,4 @@ func printable(text string) string {
 		}
 	}
 	return b.String()
-}
-
-// untilDone stops reading r when the context ends, although a read of a terminal or a pipe may
-// block for ever. The goroutine of such a read ends with the process.
-type untilDone struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (u untilDone) Read(p []byte) (int, error) {
-	var n int
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		n, err = u.r.Read(p)
-	}()
-	select {
-	case <-done:
-		return n, err
-	case <-u.ctx.Done():
-		return 0, context.Cause(u.ctx)
-	}
 }

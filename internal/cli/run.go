@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/grid/grid/internal/output"
@@ -25,23 +26,11 @@ func (g *globals) runCommand() *cobra.Command {
 }
 
 func (g *globals) runListCommand() *cobra.Command {
-	var p printer
 	var limit int
-	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List runs, newest first",
-		Example: "  gridctl run list --limit 10",
-		Args:    cobra.NoArgs,
-		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, _ []string) error {
-			runs, err := conn.Runs(ctx, limit)
-			if err != nil {
-				return err
-			}
-			return list(&p, runs, summarizeRun)
-		}),
-	}
+	cmd := listCommand(g, "run", "List runs, newest first", summarizeRun, func(ctx context.Context, conn *remote.Conn) ([]job.Run, error) {
+		return conn.Runs(ctx, limit)
+	})
 	cmd.Flags().IntVar(&limit, "limit", 0, "list at most this many")
-	p.formatFlags(cmd.Flags())
 	return cmd
 }
 
@@ -84,7 +73,7 @@ func (g *globals) runShowCommand() *cobra.Command {
 			if p.forPeople() {
 				return describeRun(status.Run)
 			}
-			return p.data(output.Of([]job.Run{status.Run}), true)
+			return printValue(&p, status.Run)
 		}),
 	}
 	p.formatFlags(cmd.Flags())
@@ -111,6 +100,9 @@ func describeRun(run job.Run) error {
 		line(stage.Name+"s", progress)
 	}
 	line("retries", run.Retries)
+	if run.BytesRead > 0 {
+		line("read from caches", fmt.Sprintf("%s, %.0f%% locally", humanize.IBytes(uint64(run.BytesRead)), 100*run.LocalShare))
+	}
 	for _, name := range slices.Sorted(maps.Keys(run.Counters)) {
 		line("counter "+name, run.Counters[name])
 	}

@@ -4,22 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/input"
-	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/job"
 )
 
 const (
@@ -32,6 +30,8 @@ const (
 type submitOptions struct {
 	remote.Submission
 	argFile string
+	mode    string
+	near    job.Data
 	printer printer
 }
 
@@ -52,13 +52,14 @@ TASK can be left out if the plugin has only one.`,
 		RunE:    g.connected(o.run),
 	}
 	flags := cmd.Flags()
-	flags.Func("arg", "the task's argument: JSON, or plain `text` where it takes a string", func(text string) error {
-		o.Arg.Text = &text
-		return nil
-	})
+	argFlag(flags, &o.Arg)
 	flags.StringVar(&o.argFile, "arg-file", "", "`file` that holds the argument, or -")
-	flags.StringArrayVarP(&o.Input.Sources, "input", "i", nil, "`source` of records: a file, folder, glob, - or dataset:NAME (repeatable)")
-	flags.StringVarP(&o.printer.file, "output", "o", "", "`sink`: a file, whose extension picks the format, or dataset:NAME")
+	flags.StringArrayVarP(&o.Input.Sources, "input", "i", nil, "`source` of records: a file, folder, glob, -, dataset:NAME or cache:NAME (repeatable)")
+	flags.StringVarP(&o.printer.file, "output", "o", "", "`sink`: a file, whose extension picks the format, dataset:NAME or cache:NAME")
+	flags.StringVar(&o.mode, "output-mode", "replace", "`replace|merge` the records of a cache")
+	flags.StringVar(&o.near.Cache, "near", "", "run a task.Func on the owner of --key in this `cache`")
+	flags.StringArrayVar((*[]string)(&o.near.Key), "key", nil, "affinity `key` for --near (repeat it for each part)")
+	preferFlag(flags, &o.Policy.Prefer)
 	flags.BoolVarP(&o.Detached, "detach", "d", false, "print the run's id and do not wait")
 	labelFlag(flags, &o.Policy.Labels, "run jobs only on nodes with this `KEY=VALUE` (repeatable)")
 	flags.IntVar(&o.Policy.Priority, "priority", 0, "runs of higher priority get free slots first")
@@ -87,9 +88,21 @@ func (o *submitOptions) prepare(ctx context.Context) error {
 		if err := store.CheckName(name); err != nil {
 			return usage(err)
 		}
-		o.Dataset, o.printer.file = name, ""
+		o.Sink.Dataset, o.printer.file = name, ""
+	} else if name, ok := strings.CutPrefix(o.printer.file, remote.CachePrefix); ok {
+		if _, _, err := cacheop.ParseName(name); err != nil {
+			return usage(err)
+		}
+		o.Sink.Cache, o.printer.file = name, ""
+	}
+	if o.Sink.Merge = o.mode == "merge"; o.near.Cache != "" {
+		o.Near = &o.near
 	}
 	switch {
+	case o.mode != "replace" && (!o.Sink.Merge || o.Sink.Cache == ""):
+		return usagef("--output-mode is replace, or merge with --output cache:NAME")
+	case (o.near.Cache == "") != (o.near.Key == nil):
+		return usagef("--near and --key go together")
 	case o.Arg.Text != nil && o.argFile != "":
 		return usagef("give --arg or --arg-file, not both")
 	case o.argFile == input.Stdin && slices.Contains(o.Input.Sources, input.Stdin):
@@ -101,30 +114,13 @@ func (o *submitOptions) prepare(ctx context.Context) error {
 		return usage(err)
 	}
 	if o.argFile != "" {
-		text, err := readArg(ctx, o.argFile)
+		text, err := readText(ctx, o.argFile)
 		if err != nil {
-			return err
+			return fmt.Errorf("--arg-file: %w", err)
 		}
 		o.Arg.Text = &text
 	}
 	return o.printer.check()
-}
-
-func readArg(ctx context.Context, path string) (string, error) {
-	file := os.Stdin
-	if path != input.Stdin {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return "", fmt.Errorf("--arg-file: %w", err)
-		}
-		defer file.Close() //nolint:errcheck // only read
-	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(untilDone{ctx, file}, unicode.BOMOverride(transform.Nop)), limit.Value+1))
-	if err != nil {
-		return "", fmt.Errorf("--arg-file: %w", err)
-	}
-	// The newline that an editor or echo adds is not part of the text.
-	return strings.TrimSuffix(strings.TrimSuffix(string(text), "\n"), "\r"), nil
 }
 
 func (o *submitOptions) run(ctx context.Context, conn *remote.Conn, args []string) (err error) {
@@ -153,13 +149,13 @@ func (o *submitOptions) run(ctx context.Context, conn *remote.Conn, args []strin
 	} else if err != nil {
 		return err
 	}
-	if err := deliver(ctx, conn, outcome, &o.printer); err != nil {
+	if err = deliver(ctx, conn, outcome, &o.printer); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("%w; gridctl run wait %s gives the output again", err, id)
 	}
 	if block.Size(outcome.Spans) > keptOutput {
 		_ = conn.Discard(ctx, id) // otherwise the rows go when the run's record does
 	}
-	return nil
+	return err
 }
 
 func cancelInterrupted(ctx context.Context, conn *remote.Conn, id string) error {
@@ -183,7 +179,7 @@ func await(ctx context.Context, conn *remote.Conn, id string, bar *progress) (pr
 }
 
 func deliver(ctx context.Context, conn *remote.Conn, outcome protocol.Outcome, p *printer) error {
-	if outcome.Dataset != "" && p.file == "" {
+	if (outcome.Sink != protocol.Sink{}) && p.file == "" {
 		return nil
 	}
 	return p.data(conn.Rows(ctx, outcome), outcome.Single)

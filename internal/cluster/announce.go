@@ -49,6 +49,6 @@ func (r *Roster) announce(ctx context.Context, self Member, load func() map[stri
 		case <-r.urgent:
 		}
 		self.Load = load()
-		_ = beats.Send(ctx, r.bus, bus.All, &beat{Member: self, Leaving: leaving}) // a lost beat is followed by the next
+		_ = beats.Send(r.bus, bus.All, &beat{Member: self, Leaving: leaving}) // a lost beat is followed by the next
 	}
 }

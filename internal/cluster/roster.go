@@ -32,12 +32,13 @@ const (
 // A Member is a ready node, from its start to its end. A restart makes a new one.
 type Member struct {
 	job.Node
-	ID       string         `json:"id"` // its address on the bus
-	Listen   string         `json:"listen"`
-	Platform string         `json:"platform"`
-	Lone     bool           `json:"lone"` // it is the whole cluster
-	Started  time.Time      `json:"started"`
-	Load     map[string]int `json:"load"` // batches running or queued, by run
+	ID         string         `json:"id"` // its address on the bus
+	Listen     string         `json:"listen"`
+	Platform   string         `json:"platform"`
+	Lone       bool           `json:"lone"`       // it is the whole cluster
+	Background bool           `json:"background"` // it exits when it is not needed
+	Started    time.Time      `json:"started"`
+	Load       map[string]int `json:"load"` // batches running or queued, by run
 }
 
 // Busy returns how many batches the node has of runs other than the given one.
@@ -118,6 +119,45 @@ func (r *Roster) Members() ([]Member, <-chan struct{}) {
 		slices.SortFunc(r.sorted, func(a, b Member) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return r.sorted, r.changed
+}
+
+// Find returns the live member with a name.
+func (r *Roster) Find(name string) (*Member, bool) {
+	members, _ := r.Members()
+	i, ok := slices.BinarySearchFunc(members, name, func(m Member, name string) int { return cmp.Compare(m.Name, name) })
+	if !ok {
+		return nil, false
+	}
+	return &members[i], true
+}
+
+// First returns the first of the named nodes that is alive. No names stand for all.
+func (r *Roster) First(names []string) (*Member, bool) {
+	if members, _ := r.Members(); len(names) == 0 && len(members) > 0 {
+		return &members[0], true
+	}
+	for _, name := range names {
+		if m, ok := r.Find(name); ok {
+			return m, true
+		}
+	}
+	return nil, false
+}
+
+// While returns a context that ends when the member with this id does.
+func (r *Roster) While(ctx context.Context, id string, timeout time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	go func() {
+		defer cancel()
+		for _, changed := r.Members(); r.Alive(id); _, changed = r.Members() {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return ctx, cancel
 }
 
 // Alive reports whether the member with this id is.

@@ -19,6 +19,7 @@ import (
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/scheduler"
 )
@@ -35,6 +36,7 @@ type Config struct {
 	Roster     *cluster.Roster
 	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
+	Router     *router.Router
 	Log        *slog.Logger
 }
 

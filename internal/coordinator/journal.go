@@ -3,28 +3,30 @@ package coordinator
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/grid/grid/internal/store"
 )
 
-// journalEvery is how far the journal lags. A shorter run writes only its outcome.
+// journalEvery is how far the journal lags.
 const journalEvery = 250 * time.Millisecond
 
 // A journal writes a run's ledger and log behind it.
 type journal struct {
 	*run
+	mu      sync.Mutex
 	next    int
 	pending *store.JournalEntry // a write that failed may have landed, so it is repeated unchanged
 }
 
-// startJournal returns a function that stops the writing and waits for it.
-func (r *run) startJournal(next int) (stop func()) {
-	ctx, cancel := context.WithCancel(r.ctx)
+// start returns a function that stops the writing and waits for it.
+func (j *journal) start() (stop func()) {
+	ctx, cancel := context.WithCancel(j.ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		(&journal{run: r, next: next}).keepUp(ctx)
+		j.keepUp(ctx)
 	}()
 	return func() { cancel(); <-done }
 }
@@ -49,6 +51,8 @@ func (j *journal) keepUp(ctx context.Context) {
 
 // write saves what the ledger has now.
 func (j *journal) write(ctx context.Context) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	for more := true; more; {
 		if j.pending == nil {
 			entry, ok, err := j.ledger.unsaved()

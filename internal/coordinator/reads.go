@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
@@ -34,6 +35,9 @@ func (r *run) planReads(ctx context.Context) (protocol.JobList, error) {
 		return restriction(holders[store.Shard(span.Blob)], members)
 	}
 
+	for i := range r.spec.Input {
+		r.spec.Input[i].Ordinal = i
+	}
 	var list protocol.JobList
 	for _, share := range divide(r.spec.Input, jobCount(block.Size(r.spec.Input), slots(members), minRounds), place) {
 		arg, err := codec.Marshal(protocol.ReadJob{Spans: share.spans})
@@ -42,7 +46,33 @@ func (r *run) planReads(ctx context.Context) (protocol.JobList, error) {
 		}
 		list.Args, list.Placements = append(list.Args, arg), append(list.Placements, job.Placement{Nodes: share.nodes})
 	}
+	for _, name := range r.spec.Caches {
+		if err := r.planScans(ctx, name, &list); err != nil {
+			return list, err
+		}
+	}
 	return list, nil
+}
+
+// planScans adds a job for each partition of a cache.
+func (r *run) planScans(ctx context.Context, name string, list *protocol.JobList) error {
+	prefer := r.spec.Policy.Prefer
+	reply, err := r.Router.Call(ctx, &cacheop.Call{Locate: &cacheop.Locate{Cache: cacheop.Ref{Name: name}, Prefer: prefer}})
+	if err != nil {
+		return err
+	}
+	for _, at := range reply.Locations {
+		arg, err := codec.Marshal(protocol.ReadJob{Cache: &cacheop.Scan{Cache: reply.Caches[0].Pinned(), Partition: at.Partition}})
+		if err != nil {
+			return err
+		}
+		placement, err := r.Router.Place(ctx, job.OnPartition(name, at.Partition, arg).Placement, prefer)
+		if err != nil {
+			return err
+		}
+		list.Args, list.Placements = append(list.Args, arg), append(list.Placements, placement)
+	}
+	return nil
 }
 
 // restriction returns the holders, or nil if every member is one.

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"sync"
 	"time"
 
-	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/protocol"
@@ -29,8 +27,9 @@ type run struct {
 	admitted chan struct{}
 	over     chan struct{} // closed once the final record is stored
 
-	ledger *ledger
-	log    runLog
+	ledger  *ledger
+	journal *journal
+	log     runLog
 
 	mu     sync.Mutex
 	record job.Run
@@ -61,12 +60,12 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 // carryOut takes the run to its end, or abandons it to another coordinator.
 func (r *run) carryOut() {
 	defer r.ledger.close()
-	outcome, err := r.compute()
+	err := r.perform()
 	if errors.Is(err, errClosing) || errors.Is(err, store.ErrFenced) {
 		return
 	}
 	ctx := r.Coordinator.ctx
-	if err := r.finish(ctx, outcome, err); err != nil {
+	if err := r.finish(ctx, err); err != nil {
 		r.Log.Warn("could not record the end of a run", "run", r.spec.ID, "err", err)
 		return
 	}
@@ -74,7 +73,8 @@ func (r *run) carryOut() {
 	r.tidy(ctx, r.spec, r.snapshot().State)
 }
 
-func (r *run) compute() (outcome protocol.Outcome, err error) {
+// perform computes the run, unless an earlier coordinator has, and publishes the outcome.
+func (r *run) perform() (err error) {
 	ctx := r.ctx
 	if timeout := r.spec.Policy.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
@@ -85,20 +85,40 @@ func (r *run) compute() (outcome protocol.Outcome, err error) {
 	journalled := 0
 	if r.adopted {
 		if journalled, err = r.replay(r.Coordinator.ctx); err != nil {
-			return outcome, err
+			return err
 		}
 	}
-	defer r.startJournal(journalled)()
+	r.journal = &journal{run: r, next: journalled}
+	defer r.journal.start()()
 	select {
 	case <-r.admitted:
 	case <-ctx.Done():
-		return outcome, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 	r.update(func(record *job.Run) { record.State = job.RunRunning })
-	if outcome, err = r.runTask(ctx); err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
+	outcome, err := r.outcome(ctx)
+	if err == nil {
+		err = r.publish(ctx, outcome)
 	}
-	return outcome, err
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (r *run) outcome(ctx context.Context) (protocol.Outcome, error) {
+	if r.adopted {
+		if outcome, err := r.Store.Outcome(r.Coordinator.ctx, r.spec.ID); !errors.Is(err, store.ErrNotFound) {
+			r.update(func(record *job.Run) { record.Stages, record.Counters = outcome.Stages, outcome.Counters })
+			return outcome, err
+		}
+	}
+	outcome, err := r.runTask(ctx)
+	if err != nil {
+		return outcome, err
+	}
+	r.update(func(record *job.Run) { outcome.Stages, outcome.Counters = record.Stages, maps.Clone(record.Counters) })
+	return r.fix(ctx, outcome)
 }
 
 func (r *run) runTask(ctx context.Context) (protocol.Outcome, error) {
@@ -114,11 +134,8 @@ func (r *run) runTask(ctx context.Context) (protocol.Outcome, error) {
 	}
 }
 
-// finish stores the outcome or the failure.
-func (r *run) finish(ctx context.Context, outcome protocol.Outcome, failure error) error {
-	if failure == nil {
-		failure = r.publish(ctx, outcome)
-	}
+// finish stores the final record.
+func (r *run) finish(ctx context.Context, failure error) error {
 	if err := r.log.save(ctx, r.claim); err != nil {
 		return err
 	}
@@ -135,38 +152,6 @@ func (r *run) finish(ctx context.Context, outcome protocol.Outcome, failure erro
 	}
 	r.update(func(record *job.Run) { *record = final })
 	return nil
-}
-
-func (r *run) publish(ctx context.Context, outcome protocol.Outcome) error {
-	if r.spec.Dataset != "" && outcome.Single {
-		w := r.Store.NewWriter(ctx, r.spec.ID)
-		row := block.Block{Size: len(outcome.Value), Line: 1, Sum: block.Sum(outcome.Value)}
-		err := w.Add(&block.Span{Source: r.outputName(), Layout: block.Layout{Format: block.Rows}}, row, outcome.Value)
-		if err := errors.Join(err, w.Close()); err != nil {
-			return err
-		}
-		outcome = protocol.Outcome{Spans: w.Take()}
-	}
-	outcome.Dataset = r.spec.Dataset
-	return r.claim.Publish(ctx, outcome)
-}
-
-// outputName is what a later task's messages call this run's rows.
-func (r *run) outputName() string {
-	if r.spec.Dataset != "" {
-		return "dataset:" + r.spec.Dataset
-	}
-	return "output"
-}
-
-func (c *Coordinator) tidy(ctx context.Context, spec *protocol.Spec, state job.State) {
-	var err error
-	if state != job.RunSucceeded {
-		err = os.RemoveAll(c.Home.Output(spec.ID))
-	}
-	if err = errors.Join(err, c.Store.Tidy(ctx, spec, state == job.RunSucceeded)); err != nil && ctx.Err() == nil {
-		c.Log.Warn("could not tidy a run", "run", spec.ID, "err", err)
-	}
 }
 
 // jobPlan returns the plan that runs the given stages on the run's nodes.
@@ -209,5 +194,10 @@ func (r *run) snapshot() job.Run {
 	record := r.record
 	record.Counters = map[string]int64{}
 	maps.Copy(record.Counters, r.record.Counters)
+	if read := record.Counters[protocol.BytesRead]; read > 0 {
+		record.BytesRead, record.LocalShare = read, float64(record.Counters[protocol.BytesReadLocally])/float64(read)
+		delete(record.Counters, protocol.BytesRead)
+		delete(record.Counters, protocol.BytesReadLocally)
+	}
 	return record
 }

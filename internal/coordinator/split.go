@@ -4,16 +4,23 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/router"
+	"github.com/grid/grid/job"
 )
 
 func (r *run) runFunc(ctx context.Context) (protocol.Outcome, error) {
 	if !r.ledger.listed() {
-		r.ledger.list(protocol.JobList{Args: []codec.Raw{r.spec.Arg.Value}}, nil)
+		placement, err := r.Router.Place(ctx, job.Placement{Near: r.spec.Near}, r.spec.Policy.Prefer)
+		if err != nil {
+			return protocol.Outcome{}, err
+		}
+		r.ledger.list(protocol.JobList{Args: []codec.Raw{r.spec.Arg.Value}, Placements: []job.Placement{placement}}, nil)
 	}
 	if err := r.runListed(ctx, "job", protocol.StepJob); err != nil {
 		return protocol.Outcome{}, err
@@ -50,12 +57,30 @@ func (r *run) split(ctx context.Context) error {
 		return err
 	}
 	jobs, err := codec.Unmarshal[protocol.JobList](result.Value)
+	if err == nil && jobs.Placements != nil {
+		jobs, err = r.place(ctx, jobs)
+	}
 	if err != nil {
 		return err
 	}
 	r.ledger.list(jobs, result.Counters)
 	r.count(result.Counters)
-	return nil
+	// A split may give other jobs another time, so none runs before the list is safe.
+	return r.journal.write(ctx)
+}
+
+// place sends the jobs that are near data to its nodes, and leaves out those whose partition the
+// run's preference does.
+func (r *run) place(ctx context.Context, jobs protocol.JobList) (placed protocol.JobList, err error) {
+	for i, p := range jobs.Placements {
+		switch p, err := r.Router.Place(ctx, p, r.spec.Policy.Prefer); {
+		case err == nil:
+			placed.Args, placed.Placements = append(placed.Args, jobs.Args[i]), append(placed.Placements, p)
+		case !errors.Is(err, router.ErrLeftOut):
+			return placed, fmt.Errorf("place job %d: %w", i, err)
+		}
+	}
+	return placed, nil
 }
 
 // drive runs a split or a reduce.

@@ -24,7 +24,7 @@ type lossyWorker struct {
 func (w *lossyWorker) obey(o *protocol.Order) {
 	send := func(u protocol.Update) {
 		u.Session = o.Session
-		if err := protocol.Updates.Send(w.t.Context(), w.bus, o.From, &u); err != nil {
+		if err := protocol.Updates.Send(w.bus, o.From, &u); err != nil {
 			w.t.Error(err)
 		}
 	}

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/grid/grid/internal/bus"
@@ -29,14 +28,13 @@ type session struct {
 	serial uint64
 	plan   Plan
 
-	inbox   chan func() error
-	done    chan struct{}
-	senders sync.WaitGroup
+	inbox chan func() error
+	done  chan struct{}
 
 	scheduler *scheduler.Scheduler
 	stages    []*stage
-	out       map[scheduler.BatchID]*sentBatch
-	nodes     map[string]bool // that were ever sent a batch
+	out       map[scheduler.BatchID]string // to the id of its node
+	nodes     map[string]bool              // that were ever sent a batch
 	ticks     int
 }
 
@@ -54,7 +52,7 @@ func newSession(d *Dispatcher, id string, serial uint64, plan Plan) *session {
 		inbox:      make(chan func() error, 64),
 		done:       make(chan struct{}),
 		scheduler:  scheduler.New(plan.Retries),
-		out:        map[scheduler.BatchID]*sentBatch{},
+		out:        map[scheduler.BatchID]string{},
 		nodes:      map[string]bool{},
 	}
 }
@@ -67,11 +65,8 @@ func (s *session) post(event func() error) {
 }
 
 func (s *session) run(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
 	err := s.loop(ctx)
-	cancel()
 	close(s.done)
-	s.senders.Wait()
 	s.end(err != nil && !errors.Is(err, ErrEnough))
 	s.reportProgress()
 	return err

@@ -24,8 +24,8 @@ func (s *session) update(u *protocol.Update) error {
 
 func (s *session) report(r *protocol.Report) error {
 	id, now := scheduler.BatchID(r.Batch), time.Now()
-	sent := s.out[id]
-	if sent == nil {
+	node, live := s.out[id]
+	if !live {
 		return nil
 	}
 	for _, result := range r.Results {
@@ -34,7 +34,7 @@ func (s *session) report(r *protocol.Report) error {
 		} else if s.scheduler.Succeeded(id, result.Index) {
 			st := s.current()
 			delete(st.checkpoints, result.Index)
-			if err := st.Accept(sent.node, result); err != nil {
+			if err := st.Accept(node, result); err != nil {
 				return err
 			}
 		}

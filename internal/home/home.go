@@ -42,6 +42,9 @@ func (d Dir) Plugins() string { return d.path("plugins") }
 // Scratch holds the files of running jobs. It is emptied when the node starts.
 func (d Dir) Scratch() string { return d.path("scratch") }
 
+// Views holds the local copies of partitions. It is emptied when the node starts.
+func (d Dir) Views() string { return d.path("views") }
+
 // Outputs holds a folder for each run whose output waits for a client on this machine.
 func (d Dir) Outputs() string { return d.path("output") }
 
@@ -90,7 +93,9 @@ func (d Dir) checkUnused() error {
 	return nil
 }
 
-func (d Dir) folders() []string { return []string{d.Store(), d.Plugins(), d.Scratch(), d.Outputs()} }
+func (d Dir) folders() []string {
+	return []string{d.Store(), d.Plugins(), d.Scratch(), d.Views(), d.Outputs()}
+}
 
 // Prepare readies a locked folder for a node. A folder that was made for another kind of node is
 // refused untouched: JetStream would delete a lone node's data on joining a cluster.
@@ -111,7 +116,7 @@ func (d Dir) Prepare(name string, lone bool) error {
 			return err
 		}
 	}
-	err = os.RemoveAll(d.Scratch())
+	err = errors.Join(os.RemoveAll(d.Scratch()), os.RemoveAll(d.Views()))
 	for _, dir := range d.folders() {
 		err = errors.Join(err, os.MkdirAll(dir, 0o700))
 	}

@@ -31,9 +31,10 @@ var ErrInUse = errors.New("another node is running on this folder")
 
 // A Contact is how commands on this machine reach the folder's node.
 type Contact struct {
-	Address string      `json:"address"`
-	TLS     bool        `json:"tls"`
-	Token   token.Token `json:"token"`
+	Address    string      `json:"address"`
+	Background bool        `json:"background"`
+	TLS        bool        `json:"tls"`
+	Token      token.Token `json:"token"`
 }
 
 // A Lock is one node's hold on a folder.

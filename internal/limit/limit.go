@@ -21,6 +21,19 @@ const (
 	// Jobs is the largest number of jobs that one split may return.
 	Jobs = 10_000_000
 
+	// RecordKey is the size in bytes of the longest key in a cache. Escaped, it fits a NATS subject.
+	RecordKey = 1 << 10
+
+	// Record is the size in bytes of the largest encoded record in a cache.
+	Record = 4 << 20
+
+	// Writes is the largest number of writes in one transaction: JetStream's largest atomic batch,
+	// less the receipt.
+	Writes = 999
+
+	// Transaction is the size in bytes of all that one transaction may write.
+	Transaction = 16 << 20
+
 	// Checkpoint is the size in bytes of the largest encoded checkpoint.
 	Checkpoint = 16 << 20
 )

@@ -4,20 +4,28 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
+	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/token"
 )
 
-const handshakeSeconds = 10
+const (
+	handshakeSeconds = 10
+
+	// maxPending is what a connection may have unsent: a large record from each of many partitions.
+	maxPending = 256 << 20
+)
 
 // accounts is text because only the parser can enable JetStream for an account before the server
 // starts. With a system account alone, the server would add an anonymous user.
@@ -42,6 +50,7 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 		return nil, err
 	}
 	opts.ServerName, opts.NoSigs, opts.AuthTimeout = cfg.Name, true, handshakeSeconds
+	opts.MaxPayload, opts.MaxPending = limit.Record+64<<10, maxPending
 	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, cfg.Home.Store(), true
 	opts.Host, opts.Port = listenAddress(cfg.Listen)
 	if !token.Loopback(opts.Host) {
@@ -78,8 +87,8 @@ func addRoutes(opts *server.Options, cfg *Config, secure *tls.Config) {
 	}
 }
 
-// startNATS returns a server that accepts connections. fatal is told if it gives up.
-func startNATS(ctx context.Context, cfg *Config, fatal func(error)) (*server.Server, error) {
+// startNATS returns a server that accepts connections.
+func startNATS(ctx context.Context, cfg *Config, log natsLogger) (*server.Server, error) {
 	opts, err := natsOptions(cfg)
 	if err != nil {
 		return nil, err
@@ -88,7 +97,7 @@ func startNATS(ctx context.Context, cfg *Config, fatal func(error)) (*server.Ser
 	if err != nil {
 		return nil, err
 	}
-	s.SetLogger(natsLogger{cfg.Log.With("from", "nats"), fatal}, false, false)
+	s.SetLogger(log, false, false)
 	s.Start()
 	for ctx.Err() == nil && !listening(s, cfg) {
 		time.Sleep(200 * time.Microsecond) // ReadyForConnections polls only every 25 ms
@@ -111,11 +120,11 @@ func stopNATS(s *server.Server) {
 
 type natsLogger struct {
 	log   *slog.Logger
-	fatal func(error)
+	fatal func(error) // stops the node
+	ready *atomic.Bool
 }
 
 func (l natsLogger) Fatalf(format string, v ...any)  { l.fatal(fmt.Errorf(format, v...)) }
-func (l natsLogger) Errorf(format string, v ...any)  { l.log.Error(fmt.Sprintf(format, v...)) }
 func (l natsLogger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(format, v...)) }
 func (l natsLogger) Debugf(string, ...any)           {}
 func (l natsLogger) Tracef(string, ...any)           {}
@@ -134,4 +143,12 @@ func (l natsLogger) Warnf(format string, v ...any) {
 		level = slog.LevelDebug
 	}
 	l.log.Log(context.Background(), level, text)
+}
+
+func (l natsLogger) Errorf(format string, v ...any) {
+	if text := fmt.Sprintf(format, v...); !l.ready.Load() && strings.Contains(text, "duplicate name") {
+		l.fatal(errors.New("the cluster has a node of this name already; choose another with --name"))
+	} else {
+		l.log.Error(text)
+	}
 }

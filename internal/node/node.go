@@ -9,19 +9,24 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/coordinator"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/partition"
+	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/token"
+	"github.com/grid/grid/internal/wait"
 	"github.com/grid/grid/internal/worker"
 	"github.com/grid/grid/job"
 )
@@ -34,7 +39,8 @@ type node struct {
 	store       *store.Store
 	coordinator *coordinator.Coordinator
 
-	undo []func() // to stop, in reverse order
+	ready atomic.Bool
+	undo  []func() // to stop, in reverse order
 }
 
 // Run runs a node until the context ends or, in the background, until it is no longer needed.
@@ -64,7 +70,7 @@ func (n *node) start(ctx context.Context, fatal func(error)) (err error) {
 	if err := n.takeHome(ctx); err != nil {
 		return err
 	}
-	if n.server, err = startNATS(ctx, &n.Config, fatal); err != nil {
+	if n.server, err = startNATS(ctx, &n.Config, natsLogger{n.Log.With("from", "nats"), fatal, &n.ready}); err != nil {
 		return fmt.Errorf("start the node: %w", err)
 	}
 	n.onStop(func() { stopNATS(n.server) })
@@ -86,6 +92,7 @@ func (n *node) start(ctx context.Context, fatal func(error)) (err error) {
 	if err := n.join(); err != nil {
 		return err
 	}
+	n.ready.Store(true)
 	n.onStop(func() { _ = n.lock.Withdraw() }) // a stale contact is ignored once the lock is free
 	return n.lock.Publish(n.contact())
 }
@@ -120,10 +127,8 @@ func (n *node) awaitStore(ctx context.Context) error {
 			n.Log.Info("waiting for the cluster: it takes three nodes to form, and most of them to restart",
 				"connected", n.server.NumRemotes()+1, "join", n.Join, "last", err)
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(50 * time.Millisecond):
+		if err := wait.For(ctx, 50*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }
@@ -149,8 +154,12 @@ func (n *node) join() error {
 		return err
 	}
 	self := n.member()
+	caches, err := n.serveCaches(self, b, roster)
+	if err != nil {
+		return err
+	}
 	w, err := worker.Start(worker.Config{
-		Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Log: n.Log,
+		Caches: caches, Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Log: n.Log,
 		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout,
 	})
 	n.onStop(w.Close)
@@ -158,7 +167,7 @@ func (n *node) join() error {
 		return err
 	}
 	n.coordinator, err = coordinator.New(coordinator.Config{
-		Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Dispatcher: dispatcher, Log: n.Log,
+		Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Dispatcher: dispatcher, Router: caches, Log: n.Log,
 	})
 	if err != nil {
 		return err
@@ -173,14 +182,31 @@ func (n *node) join() error {
 	return n.nc.Flush()
 }
 
+func (n *node) serveCaches(self cluster.Member, b *bus.Bus, roster *cluster.Roster) (*router.Router, error) {
+	names := catalog.New(n.store, b, roster)
+	names.Told = true
+	partitions, err := partition.New(partition.Config{
+		Self: self, Dir: n.Home.Views(), Bus: b, Roster: roster, Store: n.store, Catalog: names, Log: n.Log,
+	})
+	n.onStop(partitions.Close)
+	if err != nil {
+		return nil, err
+	}
+	return router.New(router.Config{
+		Bus: b, Roster: roster, Store: n.store, Catalog: names,
+		Local: func() string { return self.Name }, SelfID: self.ID, Partitions: partitions,
+	})
+}
+
 func (n *node) member() cluster.Member {
 	return cluster.Member{
-		Node:     job.Node{Name: n.Name, Slots: n.Slots, Labels: n.Labels},
-		ID:       ident.New(),
-		Listen:   n.server.Addr().String(),
-		Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		Lone:     n.lone(),
-		Started:  time.Now().UTC(),
+		Node:       job.Node{Name: n.Name, Slots: n.Slots, Labels: n.Labels},
+		ID:         ident.New(),
+		Listen:     n.server.Addr().String(),
+		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
+		Lone:       n.lone(),
+		Background: n.Background,
+		Started:    time.Now().UTC(),
 	}
 }
 
@@ -190,5 +216,5 @@ func (n *node) contact() home.Contact {
 	if address.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return home.Contact{Address: net.JoinHostPort(host, strconv.Itoa(address.Port)), TLS: !address.IP.IsLoopback(), Token: n.Token}
+	return home.Contact{Address: net.JoinHostPort(host, strconv.Itoa(address.Port)), TLS: !address.IP.IsLoopback(), Token: n.Token, Background: n.Background}
 }

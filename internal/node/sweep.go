@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -19,12 +20,7 @@ const (
 )
 
 func (n *node) sweepRegularly(ctx context.Context) {
-	for wait := firstSweep; ; wait = sweepEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for pause := firstSweep; wait.For(ctx, pause) == nil; pause = sweepEvery {
 		if err := n.sweep(ctx); err != nil && ctx.Err() == nil {
 			n.Log.Warn("could not remove old data", "err", err)
 		}

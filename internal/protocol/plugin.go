@@ -29,6 +29,7 @@ type Kind string
 // The kinds of task.
 const (
 	KindFunc      Kind = "func"      // one job
+	KindRecord    Kind = "record"    // one job, on one record
 	KindSplit     Kind = "split"     // split, jobs and reduce
 	KindKeyed     Kind = "keyed"     // map, shuffle and reduce
 	KindTransform Kind = "transform" // map only
@@ -39,6 +40,7 @@ type TaskInfo struct {
 	Name      string `json:"name"`
 	Kind      Kind   `json:"kind"`
 	Lines     bool   `json:"lines,omitempty"` // its records are lines of text
+	Pairs     bool   `json:"pairs,omitempty"` // its rows are keys with values
 	Unordered bool   `json:"unordered,omitempty"`
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/job"
@@ -15,6 +16,7 @@ const DefaultRetries = 3
 // A Policy is how the user wants jobs to be run.
 type Policy struct {
 	Labels      map[string]string `json:"labels,omitempty"` // that a node must carry
+	Prefer      string            `json:"prefer,omitempty"` // which copies of partitions the jobs go to
 	Priority    int               `json:"priority,omitempty"`
 	Retries     int               `json:"retries"`
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
@@ -27,7 +29,8 @@ func (p Policy) Validate() error {
 	if p.Retries < 0 || p.JobTimeout < 0 || p.Timeout < 0 || p.MemoryLimit < 0 {
 		return errors.New("retries, timeouts and memory limits cannot be negative")
 	}
-	return nil
+	_, err := affinity.ParsePreference(p.Prefer)
+	return err
 }
 
 // A Spec is everything that it takes to carry out a run. It is stored until the run is over.
@@ -39,10 +42,12 @@ type Spec struct {
 	Policy Policy   `json:"policy"`
 
 	Input  []block.Span `json:"input,omitempty"`
+	Caches []string     `json:"caches,omitempty"` // more input
+	Near   *job.Data    `json:"near,omitempty"`   // for a task of one job
 	Upload string       `json:"upload,omitempty"` // owns the blobs that the client sent for this run alone
 
-	Dataset   string `json:"dataset,omitempty"` // to publish the output as
-	KeepLocal bool   `json:"keep_local,omitempty"`
+	Sink      Sink `json:"sink,omitzero"`
+	KeepLocal bool `json:"keep_local,omitempty"`
 }
 
 // Work returns what the run's batches in a lane share.
@@ -57,14 +62,31 @@ func (s *Spec) Work(lane Lane) Work {
 	return w
 }
 
-// An Outcome is what a run gave: a value, rows, or a dataset.
-type Outcome struct {
-	Value   codec.Raw    `json:"value,omitempty"`
-	Spans   []block.Span `json:"spans,omitempty"`
-	Dataset string       `json:"dataset,omitempty"`
-	Owner   string       `json:"owner,omitempty"`  // of the dataset as the run wrote it
-	Single  bool         `json:"single,omitempty"` // it is Value
+// A Sink is where a run's output goes. The zero value keeps it for the submitter.
+type Sink struct {
+	Dataset string `json:"dataset,omitempty"`
+	Cache   string `json:"cache,omitempty"`
+	Merge   bool   `json:"merge,omitempty"` // add to the cache, rather than replace its records
 }
+
+// An Outcome is what a run gave: a value, or rows.
+type Outcome struct {
+	Single bool         `json:"single,omitempty"` // it is Value
+	Value  codec.Raw    `json:"value,omitempty"`
+	Spans  []block.Span `json:"spans,omitempty"`
+
+	Sink     Sink   `json:"sink,omitzero"`
+	Replaces string `json:"replaces,omitempty"` // the owner of the dataset's blobs, or the cache's content
+
+	Stages   []job.Stage      `json:"stages,omitempty"` // for a coordinator that finishes another's run
+	Counters map[string]int64 `json:"counters,omitempty"`
+}
+
+// The counters that Grid keeps for itself. Their names are not text, so no task's can match them.
+const (
+	BytesRead        = "\xffread"
+	BytesReadLocally = "\xfflocal"
+)
 
 // A Watch asks a run's coordinator for news.
 type Watch struct {

@@ -1,7 +1,9 @@
 package protocol
 
 import (
+	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/shuffle"
 	"github.com/grid/grid/job"
@@ -28,6 +30,22 @@ type Arg struct {
 	Text  *string   `json:"text,omitempty"` // JSON, or plain text for a string
 }
 
+// An Invocation is the argument of a record function's job.
+type Invocation struct {
+	Cache string       `json:"cache"`
+	Key   affinity.Key `json:"key"`
+	Arg   Arg          `json:"arg"`
+}
+
+// NewInvocation encodes a key and an argument.
+func NewInvocation[T any](cache string, key any, arg T) (in Invocation, err error) {
+	if in.Key, err = affinity.KeyOf(key); err == nil {
+		in.Arg.Value, err = codec.Marshal(arg)
+	}
+	in.Cache = cache
+	return in, err
+}
+
 // A JobList is the jobs of one stage.
 type JobList struct {
 	Args       []codec.Raw     `json:"args"`
@@ -44,8 +62,9 @@ type Desk struct {
 
 // A ReadJob is a stretch of input for a mapper or a transform.
 type ReadJob struct {
-	Spans []block.Span `json:"spans"`
-	Desk  Desk         `json:"desk"`
+	Spans []block.Span  `json:"spans"`
+	Cache *cacheop.Scan `json:"cache,omitempty"` // in place of spans
+	Desk  Desk          `json:"desk"`
 }
 
 // A MapOutput is the sorted pairs of one map job.

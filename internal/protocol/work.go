@@ -7,6 +7,7 @@ package protocol
 import (
 	"time"
 
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/job"
 )
@@ -27,7 +28,8 @@ const (
 
 // Work is what all batches of a session share.
 type Work struct {
-	Run         string        `json:"run,omitempty"` // empty for a call
+	Run         string        `json:"run,omitempty"`  // empty for a call
+	Call        string        `json:"call,omitempty"` // the call's id
 	Lane        Lane          `json:"lane,omitempty"`
 	Binary      Binary        `json:"binary"`
 	Task        string        `json:"task"`
@@ -101,17 +103,19 @@ type Question struct {
 	Batch   uint64 `json:"batch"`
 	Job     int    `json:"job"`
 
-	Nodes    bool   `json:"nodes,omitempty"`
-	Eligible bool   `json:"eligible,omitempty"` // the nodes that may run the run's jobs
-	Save     []byte `json:"save,omitempty"`     // a checkpoint
-	Results  *int   `json:"results,omitempty"`  // the jobs' results, from this position on
+	Nodes    bool          `json:"nodes,omitempty"`
+	Eligible bool          `json:"eligible,omitempty"` // the nodes that may run the run's jobs
+	Cache    *cacheop.Call `json:"cache,omitempty"`
+	Save     []byte        `json:"save,omitempty"`    // a checkpoint
+	Results  *int          `json:"results,omitempty"` // the jobs' results, from this position on
 }
 
 // An Answer replies to a [Question].
 type Answer struct {
-	Nodes   []job.Node  `json:"nodes,omitempty"`
-	Results []codec.Raw `json:"results,omitempty"` // none, if none came in time
-	Last    bool        `json:"last,omitempty"`
+	Nodes   []job.Node     `json:"nodes,omitempty"`
+	Results []codec.Raw    `json:"results,omitempty"` // none, if none came in time
+	Cache   *cacheop.Reply `json:"cache,omitempty"`
+	Last    bool           `json:"last,omitempty"`
 }
 
 // A LogLine is a record from a job's logger, or a line that a task process printed.

@@ -11,7 +11,10 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -32,7 +35,7 @@ func connectHome(ctx context.Context, cfg Config) (*Conn, error) {
 			if failures++; err == nil || errors.Is(err, errWrongToken) || failures == 3 {
 				return c, err
 			}
-			_ = sleep(ctx, pause) // it was just leaving
+			_ = wait.For(ctx, pause) // it was just leaving
 		} else if exited == nil && !cfg.Home.InUse() {
 			var err error
 			if exited, err = startNode(cfg); err != nil {
@@ -60,6 +63,10 @@ func connectContact(ctx context.Context, cfg Config, contact home.Contact) (*Con
 	}
 	if identity.Lone {
 		d.home = cfg.Home
+	}
+	if contact.Background {
+		limiter := &rate.Sometimes{Interval: 2 * time.Second}
+		d.revive = func() { limiter.Do(func() { _, _ = startNode(cfg) }) } // a failure shows as no live node
 	}
 	c, err := connect(ctx, cfg, d)
 	if err == nil {

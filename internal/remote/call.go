@@ -7,6 +7,7 @@ import (
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/dispatch"
+	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/job"
@@ -16,6 +17,7 @@ import (
 type Target struct {
 	Plugin protocol.Plugin
 	Task   string
+	Kind   protocol.Kind // that it must be
 	Policy protocol.Policy
 }
 
@@ -35,13 +37,29 @@ func (c *Conn) Call(ctx context.Context, t *Target, jobs protocol.JobList, accep
 	if err := c.checkCall(ctx, t, jobs); err != nil {
 		return err
 	}
-	work := protocol.Work{Lane: protocol.LaneCall, Binary: t.Plugin.Binary, Task: t.Task, JobTimeout: t.Policy.JobTimeout}
+	for i, p := range jobs.Placements {
+		var err error
+		if jobs.Placements[i], err = c.Router.Place(ctx, p, t.Policy.Prefer); err != nil {
+			return err
+		}
+	}
+	work := protocol.Work{Call: ident.New(), Lane: protocol.LaneCall, Binary: t.Plugin.Binary, Task: t.Task, JobTimeout: t.Policy.JobTimeout}
 	return c.dispatcher.RunStage(ctx, dispatch.Plan{Work: work, Nodes: t.nodes(), Retries: t.Policy.Retries}, dispatch.Stage{
 		Name:   "call",
 		Step:   protocol.StepJob,
 		Jobs:   jobs,
 		Accept: func(_ string, r protocol.Result) error { return accept(r.Index, r.Value) },
 	})
+}
+
+func wrongKind(task protocol.TaskInfo) error {
+	switch task.Kind {
+	case protocol.KindRecord:
+		return fmt.Errorf("task %q is a record function; use client.Invoke or gridctl cache invoke", task.Name)
+	case protocol.KindFunc:
+		return fmt.Errorf("task %q is a task.Func; call or submit it", task.Name)
+	}
+	return fmt.Errorf("task %q is not a task.Func; submit it instead", task.Name)
 }
 
 func (c *Conn) checkCall(ctx context.Context, t *Target, jobs protocol.JobList) error {
@@ -52,8 +70,8 @@ func (c *Conn) checkCall(ctx context.Context, t *Target, jobs protocol.JobList) 
 	if err := t.Policy.Validate(); err != nil {
 		return err
 	}
-	if task.Kind != protocol.KindFunc {
-		return fmt.Errorf("task %q is not a task.Func; submit it instead", t.Task)
+	if task.Kind != t.Kind {
+		return wrongKind(task)
 	}
 	for _, arg := range jobs.Args {
 		if len(arg) > limit.Value {

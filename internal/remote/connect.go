@@ -18,11 +18,14 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/token"
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -47,7 +50,8 @@ type Config struct {
 
 // A Conn is a connection to a cluster. It is safe for concurrent use.
 type Conn struct {
-	Store *store.Store
+	Store  *store.Store
+	Router *router.Router
 
 	nc         *nats.Conn
 	bus        *bus.Bus
@@ -139,13 +143,22 @@ func (c *Conn) greet(ctx context.Context) (err error) {
 		_ = c.roster.Fill(try)
 		cancel()
 		if members := c.Members(); len(members) > 0 {
-			c.Store, err = store.Open(c.nc, members[0].Lone)
-			return err
+			return c.open(members[0].Lone)
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return err
 		}
 	}
+}
+
+func (c *Conn) open(lone bool) (err error) {
+	if c.Store, err = store.Open(c.nc, lone); err != nil {
+		return err
+	}
+	c.Router, err = router.New(router.Config{
+		Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: catalog.New(c.Store, c.bus, c.roster), Local: c.nc.ConnectedServerName,
+	})
+	return err
 }
 
 // Close ends the connection. Runs go on; calls are withdrawn once the nodes miss the client.
@@ -165,18 +178,8 @@ func (c *Conn) Members() []cluster.Member {
 
 // request makes one try at a method of a node, giving up if the node dies.
 func request[Req, Resp any](ctx context.Context, c *Conn, node string, method bus.Method[Req, Resp], req Req, timeout time.Duration) (Resp, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := c.roster.While(ctx, node, timeout)
 	defer cancel()
-	go func() {
-		for _, changed := c.roster.Members(); c.roster.Alive(node); _, changed = c.roster.Members() {
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
-		}
-		cancel()
-	}()
 	return method.Call(ctx, c.bus, node, req)
 }
 
@@ -194,20 +197,11 @@ func requestAny[Req, Resp any](ctx context.Context, c *Conn, method bus.Method[R
 				return resp, err
 			}
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return resp, err
 		}
 	}
 	return resp, fmt.Errorf("the cluster did not answer: %w", err)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }
 
 // SplitServers reads a list of addresses as users write it.

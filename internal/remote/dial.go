@@ -13,12 +13,18 @@ import (
 type dialer struct {
 	secure bool     // TLS is required
 	home   home.Dir // if set, dial whichever node has this folder now
+
+	// revive, if set, starts a background node in place of one that has died.
+	revive func()
 }
 
 func (d dialer) Dial(network, address string) (net.Conn, error) {
 	if d.home != "" {
 		contact, ok := d.home.Contact()
 		if !ok {
+			if d.revive != nil && !d.home.InUse() {
+				d.revive()
+			}
 			return nil, errors.New("no node is running on " + string(d.home))
 		}
 		address = contact.Address

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,8 +18,11 @@ import (
 	"github.com/grid/grid/internal/store"
 )
 
-// DatasetPrefix marks a source or a sink as a dataset.
-const DatasetPrefix = "dataset:"
+// The prefixes that mark a source or a sink as something other than a file.
+const (
+	DatasetPrefix = "dataset:"
+	CachePrefix   = "cache:"
+)
 
 // Input is where records come from.
 type Input struct {
@@ -66,27 +70,12 @@ func (l *loader) discard(ctx context.Context) {
 }
 
 func (l *loader) loadSources(ctx context.Context) (spans []block.Span, err error) {
-	var patterns []string
-	seen := map[string]bool{}
-	for _, source := range l.Sources {
-		name, isDataset := strings.CutPrefix(source, DatasetPrefix)
-		if !isDataset {
-			patterns = append(patterns, source)
-		} else if !seen[name] {
-			seen[name] = true
-			d, err := l.conn.Store.Dataset(ctx, name)
-			if err != nil {
-				return nil, err
-			}
-			spans = append(spans, d.Spans...)
-		}
-	}
-	files, err := input.Expand(patterns)
+	sources, err := l.expand(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
-		more, err := l.loadFile(ctx, file)
+	for _, load := range sources {
+		more, err := load()
 		if err != nil {
 			return nil, err
 		}
@@ -94,6 +83,37 @@ func (l *loader) loadSources(ctx context.Context) (spans []block.Span, err error
 		l.Options.Preceding += block.Size(more)
 	}
 	return spans, nil
+}
+
+// expand returns how to load each dataset and file, in order and once each.
+func (l *loader) expand(ctx context.Context) (loads []func() ([]block.Span, error), err error) {
+	sources := l.Sources
+	var patterns []string
+	files := 0
+	for i, source := range sources {
+		name, isDataset := strings.CutPrefix(source, DatasetPrefix)
+		if !isDataset {
+			patterns = append(patterns, source)
+		}
+		if isDataset || i == len(sources)-1 {
+			// Expanding all patterns so far leaves out the files that earlier ones have matched.
+			all, err := input.Expand(patterns)
+			if err != nil {
+				return nil, err
+			}
+			for ; files < len(all); files++ {
+				file := all[files]
+				loads = append(loads, func() ([]block.Span, error) { return l.loadFile(ctx, file) })
+			}
+		}
+		if isDataset && !slices.Contains(sources[:i], source) {
+			loads = append(loads, func() ([]block.Span, error) {
+				d, err := l.conn.Store.Dataset(ctx, name)
+				return d.Spans, err
+			})
+		}
+	}
+	return loads, nil
 }
 
 func (l *loader) loadFile(ctx context.Context, name string) ([]block.Span, error) {
@@ -178,7 +198,7 @@ func (c *Conn) PutDataset(ctx context.Context, name string, in Input) error {
 		return err
 	}
 	for _, source := range in.Sources {
-		if strings.HasPrefix(source, DatasetPrefix) {
+		if strings.HasPrefix(source, DatasetPrefix) || strings.HasPrefix(source, CachePrefix) {
 			return fmt.Errorf("%s: a dataset is made from files, or by a task's --output", source)
 		}
 	}
@@ -186,6 +206,5 @@ func (c *Conn) PutDataset(ctx context.Context, name string, in Input) error {
 	if d.Spans, err = (&loader{Input: in, conn: c, owner: d.Owner}).load(ctx); err != nil {
 		return err
 	}
-	d.Created = time.Now().UTC()
 	return c.Store.PutDataset(ctx, d)
 }

@@ -28,8 +28,10 @@ func (c *Conn) Outcome(ctx context.Context, run job.Run) (protocol.Outcome, erro
 // Rows yields an outcome as blocks of msgpack values, each valid until the next.
 func (c *Conn) Rows(ctx context.Context, outcome protocol.Outcome) iter.Seq2[[]byte, error] {
 	switch {
-	case outcome.Dataset != "":
-		return c.datasetRows(ctx, outcome)
+	case outcome.Sink.Cache != "":
+		return func(yield func([]byte, error) bool) {
+			yield(nil, fmt.Errorf("the rows went to cache %s", outcome.Sink.Cache))
+		}
 	case outcome.Single:
 		return func(yield func([]byte, error) bool) { yield(outcome.Value, nil) }
 	case len(outcome.Spans) > 0 && outcome.Spans[0].Blob != "":
@@ -52,17 +54,6 @@ func (c *Conn) Rows(ctx context.Context, outcome protocol.Outcome) iter.Seq2[[]b
 			}
 		}
 	}
-}
-
-func (c *Conn) datasetRows(ctx context.Context, outcome protocol.Outcome) iter.Seq2[[]byte, error] {
-	d, err := c.Store.Dataset(ctx, outcome.Dataset)
-	if err == nil && d.Owner != outcome.Owner {
-		err = fmt.Errorf("dataset %q has been replaced since the run wrote it", d.Name)
-	}
-	if err != nil {
-		return func(yield func([]byte, error) bool) { yield(nil, err) }
-	}
-	return c.Store.Blocks(ctx, d.Spans)
 }
 
 // eachFileBlock reads output that a lone node has kept in a file.
@@ -90,10 +81,10 @@ func (f nodeFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-// Discard drops the rows of a run that is over, unless they are a dataset.
+// Discard drops the rows of a run that is over, unless they went to a sink.
 func (c *Conn) Discard(ctx context.Context, id string) error {
 	outcome, err := c.Store.Outcome(ctx, id)
-	if errors.Is(err, store.ErrNotFound) || (err == nil && outcome.Dataset != "") {
+	if errors.Is(err, store.ErrNotFound) || (err == nil && outcome.Sink != protocol.Sink{}) {
 		return nil
 	} else if err == nil {
 		_, err = requestAny(ctx, c, protocol.Release, id)

@@ -81,12 +81,19 @@ func (c *Conn) Deploy(ctx context.Context, path string) (p protocol.Plugin, err 
 		return p, errors.New("no node is alive")
 	}
 	err = artifact.With(ctx, path, members[0].Platform, func(a *artifact.Artifact) error {
-		if p, err = c.Store.Plugin(ctx, a.Binary.Hash); errors.Is(err, store.ErrNotFound) {
-			if p, err = c.upload(ctx, a); err != nil && ctx.Err() == nil {
-				err = fmt.Errorf("%s: %w", path, err)
-			}
+		if p, err = c.Store.Plugin(ctx, a.Binary.Hash); !errors.Is(err, store.ErrNotFound) {
+			return err
 		}
-		return err
+		// Uploads of one file at the same time would each leave a copy in the object store.
+		return c.Store.TakeTurns(ctx, a.Binary.Hash, func() error {
+			if p, err = c.Store.Plugin(ctx, a.Binary.Hash); !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			if p, err = c.upload(ctx, a); err != nil && ctx.Err() == nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
+			return err
+		})
 	})
 	return p, err
 }

@@ -4,23 +4,29 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/wait"
+	"github.com/grid/grid/job"
 )
 
 // A Submission asks for a run.
 type Submission struct {
-	Plugin  protocol.Plugin
-	Task    string // empty for the plugin's only one
-	Arg     protocol.Arg
-	Input   Input
-	Dataset string // to store the output as
-	Policy  protocol.Policy
+	Plugin protocol.Plugin
+	Task   string // empty for the plugin's only one
+	Arg    protocol.Arg
+	Input  Input
+	Sink   protocol.Sink
+	Near   *job.Data // for a task.Func
+	Policy protocol.Policy
 
 	// Detached means that the submitter will not wait, so its files are copied and the output is
 	// stored, even on a lone node.
@@ -47,8 +53,12 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 		Task:      task,
 		Arg:       s.Arg,
 		Policy:    s.Policy,
-		Dataset:   s.Dataset,
-		KeepLocal: direct && s.Dataset == "",
+		Sink:      s.Sink,
+		Near:      s.Near,
+		KeepLocal: direct && s.Sink == protocol.Sink{},
+	}
+	if l.Sources, err = c.takeCaches(ctx, spec, l.Sources); err != nil {
+		return "", err
 	}
 	if spec.Input, err = l.load(ctx); err != nil {
 		return "", err
@@ -67,13 +77,54 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 	return spec.ID, nil
 }
 
+// takeCaches checks the caches that a run reads and writes, and returns its other sources.
+func (c *Conn) takeCaches(ctx context.Context, spec *protocol.Spec, sources []string) (others []string, err error) {
+	for _, source := range sources {
+		name, isCache := strings.CutPrefix(source, CachePrefix)
+		if !isCache {
+			others = append(others, source)
+			continue
+		}
+		info, err := cacheop.Open(ctx, c.Router, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(spec.Caches, info.Name) {
+			spec.Caches = append(spec.Caches, info.Name)
+		}
+	}
+	if spec.Sink.Cache != "" {
+		err = c.checkSink(ctx, spec)
+	}
+	return others, err
+}
+
+func (c *Conn) checkSink(ctx context.Context, spec *protocol.Spec) (err error) {
+	name, namespace, err := cacheop.ParseName(spec.Sink.Cache)
+	if err != nil {
+		return err
+	}
+	spec.Sink.Cache = name
+	info, err := c.Store.Cache(ctx, name)
+	switch missing := cacheop.Has(err, cacheop.NoCache); {
+	case err != nil && !missing:
+		return err
+	case !spec.Task.Pairs && (missing || len(info.Key) == 0):
+		return fmt.Errorf("the rows of task %q have no key; first run gridctl cache create %s --key FIELD", spec.Task.Name, name)
+	case missing && namespace != cacheop.DefaultNamespace:
+		_, err = c.Store.Namespace(ctx, namespace)
+		return err
+	}
+	return nil
+}
+
 // handIn gives the request a moment beyond the context's end, so that a submitter who is
 // interrupted still learns of a run that it must cancel.
 func (c *Conn) handIn(ctx context.Context, spec *protocol.Spec) error {
 	longer, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() {
-		_ = sleep(longer, 2*time.Second)
+		_ = wait.For(longer, 2*time.Second)
 		stop(context.Cause(ctx))
 	})()
 	_, err := requestAny(longer, c, protocol.Submit, spec)
@@ -83,13 +134,19 @@ func (c *Conn) handIn(ctx context.Context, spec *protocol.Spec) error {
 func (s *Submission) check(task protocol.TaskInfo) error {
 	switch given := len(s.Input.Sources) > 0; {
 	case task.ReadsInput() && !given:
-		return fmt.Errorf("task %q reads records; give it --input with a file, a folder, a glob, - or dataset:NAME", task.Name)
+		return fmt.Errorf("task %q reads records; give it --input with a file, a folder, a glob, -, dataset:NAME or cache:NAME", task.Name)
 	case !task.ReadsInput() && given:
 		return fmt.Errorf("task %q reads no input; give it --arg or --arg-file instead", task.Name)
 	case len(s.Arg.Value) > limit.Value || (s.Arg.Text != nil && len(*s.Arg.Text) > limit.Value):
 		return ErrArgTooLarge
-	case s.Dataset != "":
-		if err := store.CheckName(s.Dataset); err != nil {
+	case task.Kind == protocol.KindRecord:
+		return wrongKind(task)
+	case s.Near != nil && task.Kind != protocol.KindFunc:
+		return fmt.Errorf("task %q places its own jobs; only a task.Func can be sent near a key", task.Name)
+	case s.Sink.Cache != "" && !task.ReadsInput():
+		return fmt.Errorf("task %q gives one value, which has no key for a cache", task.Name)
+	case s.Sink.Dataset != "":
+		if err := store.CheckName(s.Sink.Dataset); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/wait"
 	"github.com/grid/grid/job"
 )
 
@@ -48,7 +49,7 @@ func (f *follower) follow(ctx context.Context) (job.Run, error) {
 		} else if time.Since(alive) > patience {
 			return job.Run{}, fmt.Errorf("no node has been alive for %v; the run goes on when one is, and gridctl run wait %s gets its result", patience, f.id)
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.For(ctx, pause); err != nil {
 			return job.Run{}, err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/job"
 )
@@ -23,6 +24,7 @@ type Scope struct {
 	Node   job.Node
 	Link   Link
 	Shared *Shared
+	Caches *Caches
 }
 
 // Shared holds what a task's setup has built for one run in one process.
@@ -39,11 +41,15 @@ type Attempt struct {
 	// At is the record or key being worked on, if any. It is put in front of an error.
 	At fmt.Stringer
 
-	scope *Scope
-	job   protocol.Job
+	scope     *Scope
+	step      protocol.Step
+	job       protocol.Job
+	preparing bool
 
-	mu       sync.Mutex
-	counters map[string]int64
+	mu           sync.Mutex
+	counters     map[string]int64
+	unit         string         // what transactions are being counted for
+	transactions map[string]int // by affinity key
 }
 
 // A Position is an [Attempt.At] that lies in the input.
@@ -53,10 +59,19 @@ type Position interface {
 
 // Value implements [context.Context].
 func (a *Attempt) Value(key any) any {
-	if key == (job.HostKey{}) {
+	switch key.(type) {
+	case job.HostKey:
 		return a
+	case cacheop.BackendKey:
+		return a.scope.Caches
 	}
 	return a.Context.Value(key)
+}
+
+// AttemptOf returns the attempt that a context belongs to, or nil.
+func AttemptOf(ctx context.Context) *Attempt {
+	a, _ := ctx.Value(job.HostKey{}).(*Attempt)
+	return a
 }
 
 // Work returns what the attempt is part of.
@@ -68,6 +83,8 @@ func (a *Attempt) Prepare(build func() (any, error)) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.built {
+		a.preparing = true
+		defer func() { a.preparing = false }()
 		s.state, err = build()
 		s.built = err == nil
 	}

@@ -37,7 +37,7 @@ func (t Task) Run(ctx context.Context, scope *Scope, step protocol.Step, j proto
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, protocol.TimeoutError(timeout))
 		defer cancel()
 	}
-	a := &Attempt{Context: ctx, scope: scope, job: j}
+	a := &Attempt{Context: ctx, scope: scope, step: step, job: j}
 	value, err := t.call(a, step)
 	if ctx.Err() != nil {
 		// A job that was told to stop may have returned half an answer as if it were whole.

@@ -48,14 +48,8 @@ func (s *Store) Holders(ctx context.Context) [][]string {
 	var wg sync.WaitGroup
 	for shard := range holders {
 		wg.Go(func() {
-			stream, err := s.js.Stream(ctx, blobStream(shard))
-			if err != nil || stream.CachedInfo().Cluster == nil {
-				return
-			}
-			group := stream.CachedInfo().Cluster
-			holders[shard] = []string{group.Leader}
-			for _, replica := range group.Replicas {
-				holders[shard] = append(holders[shard], replica.Name)
+			if stream, err := s.js.Stream(ctx, blobStream(shard)); err == nil {
+				holders[shard] = replicaHolders(stream.CachedInfo())
 			}
 		})
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"time"
 
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/job"
@@ -68,15 +67,8 @@ func (c *Claim) Log(ctx context.Context, first int, lines []protocol.LogLine) er
 	return write(ctx, c, numbered(logPrefix, c.id, first), lines, recordOwner(c.id))
 }
 
-// Publish stores what the run gave. Rows that are bound for a dataset become that dataset.
-func (c *Claim) Publish(ctx context.Context, outcome protocol.Outcome) error {
-	if outcome.Dataset != "" {
-		d := Dataset{Name: outcome.Dataset, Owner: c.id, Created: time.Now().UTC(), Spans: outcome.Spans}
-		if err := c.store.putDataset(ctx, d, c.guard()); err != nil {
-			return fenced(err)
-		}
-		outcome.Spans, outcome.Owner = nil, d.Owner
-	}
+// Fix stores what the run gave.
+func (c *Claim) Fix(ctx context.Context, outcome protocol.Outcome) error {
 	return write(ctx, c, outcomePrefix+c.id, outcome, recordOwner(c.id))
 }
 

@@ -42,24 +42,37 @@ func (s *Store) Datasets(ctx context.Context) ([]Dataset, error) {
 }
 
 // PutDataset publishes a dataset, in place of any other of that name.
-func (s *Store) PutDataset(ctx context.Context, d Dataset) error { return s.putDataset(ctx, d, nil) }
+func (s *Store) PutDataset(ctx context.Context, d Dataset) error {
+	return s.putDataset(ctx, d, func(string) bool { return true })
+}
 
-func (s *Store) putDataset(ctx context.Context, d Dataset, g *guard) error {
+// ReplaceDataset publishes a dataset in place of the one with the given owner, or of none.
+// If the name has yet another by now, it does nothing.
+func (s *Store) ReplaceDataset(ctx context.Context, d Dataset, replaced string) error {
+	return s.putDataset(ctx, d, func(owner string) bool { return owner == replaced })
+}
+
+func (s *Store) putDataset(ctx context.Context, d Dataset, replaces func(owner string) bool) error {
 	key, err := nameKey(datasetPrefix, d.Name)
 	if err != nil {
 		return err
 	}
-	old, _, err := get[Dataset](ctx, s, key)
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	for d.Created = time.Now().UTC(); ; {
+		old, revision, err := get[Dataset](ctx, s, key)
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		if old.Owner == d.Owner || !replaces(old.Owner) {
+			return nil
+		}
+		if _, err = put(ctx, s, key, d, d.Owner, &guard{key, revision}); errors.Is(err, errConflict) {
+			continue
+		}
+		if err == nil && old.Owner != "" {
+			_ = s.DropBlobs(ctx, old.Owner) // the dataset is published; Sweep gets what is left
+		}
 		return err
 	}
-	if _, err := put(ctx, s, key, d, d.Owner, g); err != nil {
-		return err
-	}
-	if old.Owner != "" && old.Owner != d.Owner {
-		_ = s.DropBlobs(ctx, old.Owner) // the dataset is published; Sweep gets what is left
-	}
-	return nil
 }
 
 // RemoveDataset deletes a dataset and its blocks.

@@ -64,7 +64,7 @@ func (s *Store) putEntry(ctx context.Context, key string, data []byte, g *guard)
 		}
 		return err
 	})
-	if api, ok := errors.AsType[*jetstream.APIError](err); !ok || api.ErrorCode != jetstream.JSErrCodeStreamWrongLastSequence {
+	if !isConflict(err) {
 		return revision, err
 	}
 	// The conflict may be with our own earlier try, whose acknowledgement was lost.
@@ -130,35 +130,44 @@ func (s *Store) remove(ctx context.Context, pattern string) error {
 	return s.purge(ctx, docStream, docPrefix+pattern)
 }
 
+func isConflict(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
+}
+
 // readLeader asks the stream's leader for a subject's message. nats.go would ask any replica.
 func (s *Store) readLeader(ctx context.Context, stream, subject string) (data []byte, sequence uint64, err error) {
+	err = retry(ctx, func(ctx context.Context) (err error) {
+		data, sequence, err = s.askLeader(ctx, stream, subject)
+		return err
+	})
+	return data, sequence, err
+}
+
+func (s *Store) askLeader(ctx context.Context, stream, subject string) (data []byte, sequence uint64, err error) {
 	request, err := json.Marshal(map[string]string{"last_by_subj": subject})
 	if err != nil {
 		return nil, 0, err
 	}
-	err = retry(ctx, func(ctx context.Context) error {
-		reply, err := s.nc.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
-		if err != nil {
-			return err
-		}
-		var body struct {
-			Error   *jetstream.APIError `json:"error"`
-			Message struct {
-				Sequence uint64 `json:"seq"`
-				Data     []byte `json:"data"`
-			} `json:"message"`
-		}
-		switch err := json.Unmarshal(reply.Data, &body); {
-		case err != nil:
-			return err
-		case body.Error == nil:
-			data, sequence = body.Message.Data, body.Message.Sequence
-			return nil
-		case body.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
-			return ErrNotFound
-		default:
-			return body.Error
-		}
-	})
-	return data, sequence, err
+	reply, err := s.nc.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
+	if err != nil {
+		return nil, 0, err
+	}
+	var body struct {
+		Error   *jetstream.APIError `json:"error"`
+		Message struct {
+			Sequence uint64 `json:"seq"`
+			Data     []byte `json:"data"`
+		} `json:"message"`
+	}
+	switch err := json.Unmarshal(reply.Data, &body); {
+	case err != nil:
+		return nil, 0, err
+	case body.Error == nil:
+		return body.Message.Data, body.Message.Sequence, nil
+	case body.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
+		return nil, 0, ErrNotFound
+	default:
+		return nil, 0, body.Error
+	}
 }

@@ -86,7 +86,7 @@ func (s *Store) Log(ctx context.Context, id string) ([]protocol.LogLine, error) 
 // Tidy removes what a run that is over no longer needs.
 func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, succeeded bool) error {
 	owners := []string{spec.Upload}
-	if !succeeded && !s.published(ctx, spec) {
+	if (!succeeded || spec.Sink != protocol.Sink{}) && !s.published(ctx, spec) {
 		owners = append(owners, spec.ID)
 	}
 	for _, owner := range owners {
@@ -99,13 +99,12 @@ func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, succeeded bool) e
 	return s.dropJournal(ctx, spec.ID)
 }
 
-// published reports whether the run's blobs may be a dataset's by now. They can be although the
-// run has failed, if its first coordinator died just after publishing.
+// published reports whether the run's blobs may be a dataset's.
 func (s *Store) published(ctx context.Context, spec *protocol.Spec) bool {
-	if spec.Dataset == "" {
+	if spec.Sink.Dataset == "" {
 		return false
 	}
-	d, err := s.Dataset(ctx, spec.Dataset)
+	d, err := s.Dataset(ctx, spec.Sink.Dataset)
 	return d.Owner == spec.ID || (err != nil && !errors.Is(err, ErrNotFound))
 }
 

@@ -16,6 +16,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -27,6 +29,7 @@ const (
 	docPrefix    = "$KV." + docBucket + "."
 	directGet    = "$JS.API.DIRECT.GET."
 	pluginBucket = "GRID_PLUGINS"
+	pluginStream = "OBJ_" + pluginBucket
 
 	clusterReplicas = 3
 
@@ -88,7 +91,7 @@ func (s *Store) Ensure(ctx context.Context) error {
 		_, err := s.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: docBucket, Replicas: s.replicas, Metadata: metadata})
 		return err
 	})
-	ensure("OBJ_"+pluginBucket, func() error {
+	ensure(pluginStream, func() error {
 		_, err := s.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: pluginBucket, Replicas: s.replicas, Metadata: metadata})
 		return err
 	})
@@ -170,9 +173,8 @@ func retryFrom(ctx context.Context, timeout time.Duration, op func(context.Conte
 		case time.Now().After(giveUp):
 			return fmt.Errorf("the store did not answer for %v; are most nodes up, with disk space? (%w)", patience, err)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(retryPause):
+		if err := wait.For(ctx, retryPause); err != nil {
+			return err
 		}
 	}
 }

@@ -136,7 +136,7 @@ func TestAdoptionFencesTheOldCoordinator(t *testing.T) {
 	for i, err := range []error{
 		late, again,
 		old.Journal(ctx, 1, JournalEntry{}),
-		old.Publish(ctx, protocol.Outcome{Dataset: "d"}),
+		old.Fix(ctx, protocol.Outcome{}),
 		old.Finish(ctx, job.Run{State: job.RunFailed}),
 	} {
 		if !errors.Is(err, ErrFenced) {
@@ -161,7 +161,10 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 	finish := func(dataset string) (id string, spans []block.Span) {
 		spec, claim := newRun(t, s)
 		spans = blocks(spec.ID)
-		check(t, claim.Publish(ctx, protocol.Outcome{Spans: spans, Dataset: dataset}))
+		check(t, claim.Fix(ctx, protocol.Outcome{Spans: spans}))
+		if dataset != "" {
+			check(t, s.ReplaceDataset(ctx, Dataset{Name: dataset, Owner: spec.ID, Spans: spans}, ""))
+		}
 		check(t, claim.Finish(ctx, job.Run{ID: spec.ID, State: job.RunSucceeded, Finished: time.Now()}))
 		return spec.ID, spans
 	}

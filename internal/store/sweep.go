@@ -1,11 +1,15 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
@@ -18,7 +22,39 @@ func (s *Store) Sweep(ctx context.Context, cutoff time.Time) error {
 	if err := s.sweepRuns(ctx, cutoff); err != nil {
 		return err
 	}
-	return errors.Join(s.sweepBlobs(ctx, cutoff), s.sweepPlugins(ctx, cutoff))
+	return errors.Join(s.sweepBlobs(ctx, cutoff), s.sweepPlugins(ctx, cutoff), s.sweepChunks(ctx, cutoff))
+}
+
+// sweepChunks removes what uploads that were killed, or that raced, have left in the object store.
+func (s *Store) sweepChunks(ctx context.Context, cutoff time.Time) error {
+	const prefix = "$O." + pluginBucket
+	objects, err := s.subjects(ctx, pluginStream, prefix+".M.*")
+	if err != nil {
+		return err
+	}
+	chunks, err := s.subjects(ctx, pluginStream, prefix+".C.*")
+	if err != nil {
+		return err
+	}
+	for _, subject := range objects {
+		var info jetstream.ObjectInfo
+		data, _, err := s.readLeader(ctx, pluginStream, subject)
+		if err := cmp.Or(err, json.Unmarshal(data, &info)); err != nil {
+			return err
+		}
+		chunks = slices.DeleteFunc(chunks, func(chunk string) bool { return chunk == prefix+".C."+info.NUID })
+	}
+	stream, err := s.js.Stream(ctx, pluginStream)
+	for _, subject := range chunks {
+		var last *jetstream.RawStreamMsg
+		if err == nil {
+			last, err = stream.GetLastMsgForSubject(ctx, subject)
+		}
+		if err == nil && last.Time.Before(cutoff) {
+			err = s.purge(ctx, pluginStream, subject)
+		}
+	}
+	return err
 }
 
 func (s *Store) sweepPlugins(ctx context.Context, cutoff time.Time) error {

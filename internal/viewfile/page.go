@@ -14,7 +14,7 @@ type Page struct {
 	Position uint64 `json:"position"`
 	Now      int64  `json:"now"`
 
-	err error
+	err error `json:"-"`
 }
 
 // Next sets r to the next live record and reports whether there was one; when

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/plugins"
 )
@@ -31,6 +32,9 @@ func newExecution(s *session, b *protocol.Batch) *execution {
 	ctx, cancel := context.WithCancel(s.ctx)
 	return &execution{session: s, batch: b, ctx: ctx, cancel: cancel, arrived: time.Now(), final: make(chan *protocol.Report, 1)}
 }
+
+// user returns the run or call that the batch is for. Describing a plugin is for none.
+func (e *execution) user() string { return e.batch.Work.Run + e.batch.Work.Call }
 
 // run returns the batch's last report.
 func (e *execution) run() *protocol.Report {
@@ -95,4 +99,14 @@ func (e *execution) runInProcess() (*protocol.Report, error) {
 	default:
 		return p.crashReport(e), nil
 	}
+}
+
+// callCaches serves a job's use of caches. Unless the job says otherwise, it scans this node's copy.
+func (e *execution) callCaches(call *cacheop.Call) *cacheop.Reply {
+	if call.Scan != nil && call.Scan.Prefer == "" {
+		call.Scan.Prefer = "_local"
+	}
+	reply, err := e.session.worker.Caches.Call(e.ctx, call)
+	reply.Failure = cacheop.AsFailure(err, cacheop.Invalid)
+	return &reply
 }

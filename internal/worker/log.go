@@ -23,12 +23,6 @@ func (b *logBuffer) add(line protocol.LogLine) {
 	}
 }
 
-func (b *logBuffer) waiting() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.lines) > 0
-}
-
 func (b *logBuffer) take() []protocol.LogLine {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -50,6 +50,10 @@ func (pl *pool) enter(e *execution) (*process, uint64) {
 			p.owner = e.session
 		}
 	}
+	if user := e.user(); user != "" {
+		p.served = cmp.Or(p.served, user)
+		p.mixed = p.mixed || p.served != user
+	}
 	pl.lastID++
 	p.executions[pl.lastID] = e
 	return p, pl.lastID
@@ -58,6 +62,9 @@ func (pl *pool) enter(e *execution) (*process, uint64) {
 func (pl *pool) find(e *execution) (warm *process) {
 	for _, p := range pl.processes {
 		if p.binary != e.batch.Work.Binary || p.retired || p.ctx.Err() != nil {
+			continue
+		}
+		if e.batch.Alone && (p.mixed || (p.served != "" && p.served != e.user())) {
 			continue
 		}
 		ours := p.owner == e.session || (p.calls && e.session.isCall())
@@ -127,11 +134,17 @@ func (p *process) ready() bool {
 	}
 }
 
-// remove takes a dead process out of the pool, and returns how many executions it had.
-func (pl *pool) remove(p *process) int {
+// remove takes a dead process out of the pool, and reports whether only one batch can be to blame.
+func (pl *pool) remove(p *process) (sole bool) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
 	pl.processes = slices.DeleteFunc(pl.processes, func(other *process) bool { return other == p })
+	return len(p.executions) <= 1 && !p.mixed
+}
+
+func (pl *pool) load(p *process) int {
+	pl.mu.Lock()
+	defer pl.mu.Unlock()
 	return len(p.executions)
 }
 

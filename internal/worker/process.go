@@ -27,7 +27,7 @@ type process struct {
 
 	dead  chan struct{}
 	death *job.Error
-	sole  bool // at most one batch was in it
+	sole  bool // one batch was in it, and no other run had been
 
 	// Guarded by the pool's mutex, and not changed while it has executions.
 	owner       *session // nil for a process that is warm or serves calls
@@ -37,7 +37,9 @@ type process struct {
 
 	// Guarded by the pool's mutex.
 	executions map[uint64]*execution
-	retired    bool // to be killed when its last execution leaves
+	served     string // the run or call whose code it ran first
+	mixed      bool   // it has run another's since, so what they left behind may be what kills it
+	retired    bool   // to be killed when its last execution leaves
 	idleSince  time.Time
 }
 
@@ -67,7 +69,7 @@ func (p *process) live() {
 		}
 		p.handle(event)
 	}
-	p.sole = p.pool.remove(p) <= 1
+	p.sole = p.pool.remove(p)
 	p.death = p.Wait()
 	close(p.dead)
 }
@@ -110,7 +112,7 @@ func (p *process) handle(event plugins.Event) {
 			return
 		}
 		if !e.session.isCall() {
-			p.FlushOutput()
+			p.FlushOutput(event.Report.Phase.Final() && p.pool.load(p) == 1)
 		}
 		if event.Report.Phase.Final() {
 			e.final <- event.Report
@@ -134,13 +136,16 @@ func (p *process) log(line protocol.LogLine) {
 func (p *process) answer(request *plugins.Request) {
 	reply, q := plugins.Reply{ID: request.ID}, request.Question
 	var err error
-	if q.Nodes {
+	switch e := p.pool.execution(p, q.Batch); {
+	case q.Nodes:
 		reply.Answer.Nodes = p.pool.worker.Roster.Nodes()
-	} else if e := p.pool.execution(p, q.Batch); e != nil {
+	case e == nil:
+		err = errors.New("the job has ended")
+	case q.Cache != nil:
+		reply.Answer.Cache = e.callCaches(q.Cache)
+	default:
 		q.Batch = e.batch.ID
 		reply.Answer, err = e.session.ask(e.ctx, q)
-	} else {
-		err = errors.New("the job has ended")
 	}
 	if err != nil {
 		reply.Err = err.Error()

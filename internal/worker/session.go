@@ -9,6 +9,7 @@ import (
 
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -96,10 +97,10 @@ func (s *session) send(report *protocol.Report) {
 	}
 }
 
-// notify does not block for a small update. One that is lost shows at the next probe.
+// notify does not block. An update that is lost shows at the next probe.
 func (s *session) notify(u protocol.Update) {
 	u.Session = s.id
-	if err := protocol.Updates.Send(s.ctx, s.worker.Bus, s.from, &u); err != nil && s.ctx.Err() == nil {
+	if err := protocol.Updates.Send(s.worker.Bus, s.from, &u); err != nil && s.ctx.Err() == nil {
 		s.worker.Log.Warn("could not report", "run", s.work.Run, "err", err)
 	}
 }
@@ -114,10 +115,8 @@ func (s *session) ask(ctx context.Context, q protocol.Question) (protocol.Answer
 		if err == nil || bus.Refused(err) {
 			return answer, err
 		}
-		select {
-		case <-ctx.Done():
+		if err := wait.For(ctx, askPause); err != nil {
 			return answer, err
-		case <-time.After(askPause):
 		}
 	}
 }

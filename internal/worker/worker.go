@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/protocol"
@@ -39,6 +40,7 @@ type Config struct {
 	Bus    *bus.Bus
 	Roster *cluster.Roster
 	Store  *store.Store
+	Caches cacheop.Backend
 	Log    *slog.Logger
 
 	Budget       int64 // bytes of memory that all slots together may use to shuffle
@@ -215,8 +217,8 @@ func (w *Worker) tickSessions() {
 	for _, s := range w.sessions {
 		if s.silent++; s.silent > leaseTicks {
 			w.end(s, true)
-		} else if s.log.waiting() {
-			w.wg.Go(func() { s.send(nil) })
+		} else {
+			s.send(nil)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/input"
 	"github.com/grid/grid/internal/protocol"
@@ -29,6 +30,7 @@ type RowTask[Row any] interface {
 type Input struct {
 	patterns []string
 	text     string
+	cache    string
 }
 
 // Text is input as if piped to gridctl: lines, or CSV or JSON Lines for a task that reads structs.
@@ -36,6 +38,9 @@ func Text(text string) Input { return Input{patterns: []string{input.Stdin}, tex
 
 // Files is input from files, folders and globs.
 func Files(patterns ...string) Input { return Input{patterns: patterns} }
+
+// Cache is input from one of the caches that [Caches] gives.
+func Cache(name string) Input { return Input{cache: name} }
 
 // Rows returns a task's rows, or the error that would have ended its run.
 // Each block of the input is a job of its own.
@@ -60,11 +65,22 @@ func Rows[Row any](t testing.TB, task RowTask[Row], in Input, opts ...Option) ([
 }
 
 func (h *harness) cut(in Input) (reads []protocol.ReadJob, err error) {
+	if in.cache != "" {
+		return h.scans(in.cache)
+	}
 	names, err := input.Expand(in.patterns)
 	for _, name := range names {
 		if err == nil {
 			reads, err = h.cutSource(reads, name, strings.NewReader(in.text))
 		}
+	}
+	return reads, err
+}
+
+func (h *harness) scans(name string) (reads []protocol.ReadJob, err error) {
+	info, err := cacheop.Open(h.t.Context(), h.caches, name)
+	for p := 0; err == nil && p < info.Partitions(); p++ {
+		reads = append(reads, protocol.ReadJob{Cache: &cacheop.Scan{Cache: info.Pinned(), Partition: p}, Desk: h.newDesk()})
 	}
 	return reads, err
 }
@@ -84,7 +100,7 @@ func (h *harness) cutSource(reads []protocol.ReadJob, name string, stdin io.Read
 		}
 		desk := h.newDesk()
 		b.Offset = 0
-		span := block.Span{Source: source.Name(), Layout: source.Layout(), Path: filepath.Join(desk.Temp, "input"), Blocks: []block.Block{b}}
+		span := block.Span{Ordinal: len(reads), Source: source.Name(), Layout: source.Layout(), Path: filepath.Join(desk.Temp, "input"), Blocks: []block.Block{b}}
 		if err := os.WriteFile(span.Path, data, 0o600); err != nil {
 			return nil, err
 		}

@@ -9,7 +9,9 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/step"
 	"github.com/grid/grid/job"
@@ -57,6 +59,21 @@ func Run[In, Out any](t testing.TB, task ValueTask[In, Out], arg In, opts ...Opt
 	return out, err
 }
 
+// A RecordTask is what task.RecordFunc returns.
+type RecordTask[Arg, Res any] interface {
+	task.Task
+	RecordTypes() (Arg, Res)
+}
+
+// Invoke runs a record function on a record of the caches that [Caches] gives.
+func Invoke[Arg, Res any](t testing.TB, f RecordTask[Arg, Res], cache string, key any, arg Arg, opts ...Option) (res Res, err error) {
+	in, err := protocol.NewInvocation(cache, key, arg)
+	if err != nil {
+		return res, err
+	}
+	return call[Res](newHarness(t, f, opts), protocol.StepJob, 0, in)
+}
+
 // A harness stands in for the cluster.
 type harness struct {
 	t        testing.TB
@@ -65,6 +82,7 @@ type harness struct {
 	nodes    []job.Node
 	retries  int
 	counters map[string]int64
+	caches   cacheop.Backend
 
 	jobs       protocol.JobList
 	checkpoint []byte
@@ -72,8 +90,8 @@ type harness struct {
 }
 
 func newHarness(t testing.TB, declared task.Task, opts []Option) *harness {
-	h := &harness{t: t, task: declared.Erase(), counters: map[string]int64{}}
-	h.scope = step.Scope{Link: h, Shared: &step.Shared{}}
+	h := &harness{t: t, task: declared.Erase(), counters: map[string]int64{}, caches: NewCaches().Backend}
+	h.scope = step.Scope{Link: h, Shared: &step.Shared{}, Caches: &step.Caches{}, Work: protocol.Work{Run: ident.New()}}
 	for _, name := range []string{"a", "b", "c"} {
 		h.nodes = append(h.nodes, job.Node{Name: name, Slots: 1})
 	}
@@ -128,8 +146,11 @@ func (h *harness) nodeFor(s protocol.Step, index int) job.Node {
 }
 
 // Ask implements [step.Link]. A job runs when the reduce asks for its result.
-func (h *harness) Ask(_ context.Context, q protocol.Question) (answer protocol.Answer, err error) {
+func (h *harness) Ask(ctx context.Context, q protocol.Question) (answer protocol.Answer, err error) {
 	switch {
+	case q.Cache != nil:
+		reply, err := h.caches.Call(ctx, q.Cache)
+		reply.Failure, answer.Cache = cacheop.AsFailure(err, cacheop.Invalid), &reply
 	case q.Save != nil:
 		h.checkpoint = q.Save
 	case q.Results == nil:

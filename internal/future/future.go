@@ -1,4 +1,5 @@
-package client
+// Package future runs a call in the background.
+package future
 
 import "context"
 
@@ -10,7 +11,8 @@ type Future[T any] struct {
 	err    error
 }
 
-func async[T any](ctx context.Context, do func(context.Context) (T, error)) *Future[T] {
+// Go starts a call.
+func Go[T any](ctx context.Context, do func(context.Context) (T, error)) *Future[T] {
 	ctx, cancel := context.WithCancel(ctx)
 	f := &Future[T]{cancel: cancel, done: make(chan struct{})}
 	go func() {

@@ -1,0 +1,160 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/protocol"
+)
+
+// Obey carries out a command.
+func (c *Catalog) Obey(ctx context.Context, cmd *cacheop.Admin) (reply cacheop.Reply, err error) {
+	switch cmd.Verb {
+	case cacheop.ListCaches:
+		reply.Caches, err = c.store.Caches(ctx)
+	case cacheop.ListNamespaces:
+		all, err := c.store.Namespaces(ctx)
+		for _, ns := range all {
+			reply.Namespaces = append(reply.Namespaces, ns.Namespace)
+		}
+		return reply, err
+	case cacheop.CreateNamespace:
+		err = c.createNamespace(ctx, cmd.Namespace)
+	case cacheop.DropNamespace:
+		err = c.dropNamespace(ctx, cmd.Name)
+	default:
+		var info *cacheop.Info
+		if info, err = c.obeyForCache(ctx, cmd); info != nil {
+			reply.Caches = []cacheop.Info{*info}
+		}
+	}
+	return reply, err
+}
+
+func (c *Catalog) obeyForCache(ctx context.Context, cmd *cacheop.Admin) (*cacheop.Info, error) {
+	name, namespace, err := cacheop.ParseName(cmd.Name)
+	if err != nil {
+		return nil, err
+	}
+	if cmd.Verb == cacheop.CreateCache {
+		return c.create(ctx, name, namespace, cmd.Config)
+	}
+	read := c.Read
+	if cmd.Verb == cacheop.OpenCache && c.Told {
+		read = c.Current
+	}
+	cache, err := read(ctx, cacheop.Ref{Name: name})
+	switch {
+	case err != nil:
+		return nil, err
+	case cmd.Verb == cacheop.ClearCache:
+		return nil, c.Replace(ctx, cache, "", ident.New())
+	case cmd.Verb == cacheop.DropCache:
+		return nil, c.Replace(ctx, cache, "", "")
+	}
+	return cache.Info, nil
+}
+
+func (c *Catalog) createNamespace(ctx context.Context, config cacheop.Namespace) error {
+	if members, _ := c.roster.Members(); config.Replicas > len(members) {
+		return fmt.Errorf("%d replicas need as many live nodes, but there are %d", config.Replicas, len(members))
+	}
+	_, err := c.store.CreateNamespace(ctx, config)
+	return err
+}
+
+func (c *Catalog) dropNamespace(ctx context.Context, name string) error {
+	ns, err := c.store.Namespace(ctx, name)
+	if err != nil {
+		return err
+	}
+	caches, err := c.store.Caches(ctx)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(caches, func(i cacheop.Info) bool { return i.Namespace.Name == name }); i >= 0 {
+		return fmt.Errorf("namespace %q still has cache %q; drop its caches first", name, caches[i].Name)
+	}
+	err = c.store.DropNamespace(ctx, ns)
+	c.announce(ctx, protocol.Retirement{Namespace: ns.ID})
+	return err
+}
+
+// create makes a cache, or finds that it exists with the same shape.
+func (c *Catalog) create(ctx context.Context, name, namespace string, config cacheop.Config) (*cacheop.Info, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	ns, err := c.store.Namespace(ctx, namespace)
+	if cacheop.Has(err, cacheop.NoCache) && namespace == cacheop.DefaultNamespace {
+		ns, err = c.store.CreateNamespace(ctx, cacheop.Namespace{Name: namespace})
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, info, err := c.store.ChangeCache(ctx, name, func(old *cacheop.Info) (*cacheop.Info, error) {
+		switch id := config.ID(ns.ID); {
+		case old == nil:
+			return &cacheop.Info{Name: name, Config: config, Namespace: ns.Namespace, ID: id, Content: ident.New()}, nil
+		case old.ID == id:
+			return old, nil
+		}
+		return nil, cacheop.Failf(cacheop.Exists, "cache %q exists with another key, affinity or replication", name)
+	})
+	return info, err
+}
+
+// Replace gives a cache other content at once, or drops the cache if that is empty.
+// Given the content to replace, it does nothing to a cache that has another.
+func (c *Catalog) Replace(ctx context.Context, cache *Cache, replaced, content string) error {
+	before, after, err := c.store.ChangeCache(ctx, cache.Name, func(old *cacheop.Info) (*cacheop.Info, error) {
+		switch {
+		case old == nil || old.ID != cache.ID:
+			return nil, cacheop.Missing(cache.Name)
+		case content == "":
+			return nil, nil
+		case content == old.Content, replaced != "" && replaced != old.Content:
+			return old, nil
+		}
+		changed := *old
+		changed.Content = content
+		return &changed, nil
+	})
+	if err != nil || (before == after && replaced == "") {
+		return err
+	}
+	return c.Retire(ctx, cache, cmp.Or(replaced, before.Content)) // again, if an earlier try was cut short
+}
+
+// Retire frees content that no cache has, or ever will.
+func (c *Catalog) Retire(ctx context.Context, cache *Cache, content string) error {
+	c.Forget(cache.Name)
+	c.announce(ctx, protocol.Retirement{Cache: cache.Name, Content: content})
+	if err := c.store.PurgeContent(ctx, cache.Space, content); err != nil {
+		return fmt.Errorf("cache %q has changed, but its old records still take space: %w", cache.Name, err)
+	}
+	return nil
+}
+
+// announce returns when no live node can act on the old entry any more.
+func (c *Catalog) announce(ctx context.Context, news protocol.Retirement) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lifetime)
+	defer cancel()
+	members, _ := c.roster.Members()
+	var wg sync.WaitGroup
+	for _, m := range members {
+		wg.Go(func() {
+			if _, err := protocol.Forget.Call(ctx, c.bus, m.ID, news); err != nil && !errors.Is(err, bus.ErrNobody) {
+				<-ctx.Done()
+			}
+		})
+	}
+	wg.Wait()
+}

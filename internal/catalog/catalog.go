@@ -1,0 +1,124 @@
+// Package catalog creates, clears and drops caches, and remembers their entries for a short while.
+//
+// Clearing or dropping a cache changes its entry, and is acknowledged only when every live node has
+// forgotten the old one or must have outlived its memory of it. So no later request sees the old
+// content. Purging that content is mere tidying.
+package catalog
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/store"
+)
+
+// lifetime is how long an entry is remembered. It is shorter than it takes the roster to give up on
+// a silent node.
+const lifetime = 2 * time.Second
+
+// A Cache is a cache's entry with its namespace's. It must not be changed.
+type Cache struct {
+	*cacheop.Info
+	Space *store.Namespace
+
+	read time.Time
+}
+
+// A Catalog is one process's access to the catalog.
+type Catalog struct {
+	// Told means that this process is a node, which hears of every change.
+	Told bool
+
+	store  *store.Store
+	bus    *bus.Bus
+	roster *cluster.Roster
+	reads  singleflight.Group
+
+	mu        sync.RWMutex
+	caches    map[string]*Cache // by name
+	forgotten int               // counts calls of Forget
+}
+
+// New returns a catalog.
+func New(s *store.Store, b *bus.Bus, roster *cluster.Roster) *Catalog {
+	return &Catalog{store: s, bus: b, roster: roster, caches: map[string]*Cache{}}
+}
+
+// Known returns a remembered cache of any age, or nil. Only its Content can be out of date.
+func (c *Catalog) Known(ref cacheop.Ref) *Cache {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if cache := c.caches[ref.Name]; cache != nil && (ref.ID == "" || ref.ID == cache.ID) {
+		return cache
+	}
+	return nil
+}
+
+// Recent is [Catalog.Current] if that needs no I/O, and otherwise nil.
+func (c *Catalog) Recent(ref cacheop.Ref) *Cache {
+	if cache := c.Known(ref); cache != nil && time.Since(cache.read) < lifetime {
+		return cache
+	}
+	return nil
+}
+
+// Current returns a cache as a node that is told of changes may use it.
+// A reference without an id stands for whichever cache has the name.
+func (c *Catalog) Current(ctx context.Context, ref cacheop.Ref) (*Cache, error) {
+	if cache := c.Recent(ref); cache != nil {
+		return cache, nil
+	}
+	// Concurrent callers share a read. It may have begun before the cache was created,
+	// so only its success is trusted, through the memory.
+	shared := c.reads.DoChan(ref.Name, func() (any, error) { return c.Read(context.WithoutCancel(ctx), ref) })
+	select {
+	case <-shared:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if cache := c.Recent(ref); cache != nil {
+		return cache, nil
+	}
+	return c.Read(ctx, ref)
+}
+
+// Read returns a cache from the store.
+func (c *Catalog) Read(ctx context.Context, ref cacheop.Ref) (_ *Cache, err error) {
+	c.mu.RLock()
+	known, forgotten := c.caches[ref.Name], c.forgotten
+	c.mu.RUnlock()
+
+	cache := &Cache{read: time.Now()}
+	if cache.Info, err = c.store.Cache(ctx, ref.Name); err != nil {
+		return nil, err
+	}
+	if ref.ID != "" && ref.ID != cache.ID {
+		return nil, cacheop.Failf(cacheop.NoCache, "cache %q was dropped and made again with another shape; open it again", ref.Name)
+	}
+	if known != nil && known.ID == cache.ID {
+		cache.Space = known.Space
+	} else if cache.Space, err = c.store.Namespace(ctx, cache.Namespace.Name); err != nil {
+		return nil, err
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.forgotten == forgotten {
+		c.caches[ref.Name] = cache
+	}
+	return cache, nil
+}
+
+// Forget drops the memory of a cache.
+func (c *Catalog) Forget(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.caches, name)
+	c.forgotten++
+}

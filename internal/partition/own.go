@@ -1,0 +1,146 @@
+package partition
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/wait"
+)
+
+const (
+	leaseTime = time.Second
+
+	// leaseMargin allows for clocks that run at different rates.
+	leaseMargin = leaseTime / 10
+
+	claimPatience = 10 * time.Second // for some replica to have the claim
+	steerTimeout  = 500 * time.Millisecond
+)
+
+// unrivalled reports whether no other node could ever own the partition.
+func (p *partition) unrivalled() bool { return len(p.ns.Owners[p.index]) <= 1 }
+
+// leased needs the lock or the turn. It asks the wall clock too, since the monotonic one stops
+// while a machine is suspended.
+func (p *partition) leased() bool {
+	if !p.exact || p.leasedAt.IsZero() {
+		return false
+	}
+	if p.unrivalled() {
+		return true
+	}
+	now := time.Now()
+	return now.Sub(p.leasedAt) < leaseTime && now.Round(0).Sub(p.leasedAt) < leaseTime
+}
+
+// The methods below need the turn.
+
+// lease makes sure that this node has just had a lease.
+func (p *partition) lease(ctx context.Context) error {
+	for !p.leased() {
+		if err := p.own(ctx); err != nil {
+			return err
+		}
+		if !p.leased() {
+			_ = p.mark(ctx) // if it fails, own claims the partition again
+		}
+	}
+	return nil
+}
+
+// own makes the view exact, claiming the partition if need be.
+func (p *partition) own(ctx context.Context) error {
+	if !p.mine() {
+		return cacheop.Failf(cacheop.Unavailable, "node %s does not own %s", p.service.Self.Name, p)
+	}
+	if p.exact {
+		return nil
+	}
+	_, err := p.claim(ctx)
+	return err
+}
+
+// claim takes the partition and catches up with it.
+// It returns the sequence of the last change to a record that it found, if any.
+func (p *partition) claim(ctx context.Context) (lastChange uint64, err error) {
+	self := p.service.Self
+	if err := p.prepareBucket(ctx); err != nil {
+		return 0, err
+	}
+	sent := time.Now()
+	tenure, sequence, err := p.bucket.Claim(ctx, self.Name, self.ID)
+	if err != nil {
+		return 0, err
+	}
+	settled := time.Now().Add(leaseTime + leaseMargin)
+	if lastChange, err = p.catchUp(ctx, tenure.Incarnation, sequence, sent, claimPatience); err != nil {
+		return 0, err
+	}
+	if tenure.Contested && (tenure.Term != p.tenure.Term || tenure.Incarnation != p.tenure.Incarnation) {
+		if err := wait.For(ctx, time.Until(settled)); err != nil {
+			return 0, err
+		}
+	}
+	// A view with holes is whole if nothing was written meanwhile, which the next write proves.
+	tenure.Contested = false
+	p.locked(func() { p.tenure, p.exact, p.leasedAt = tenure, true, time.Time{} })
+	return lastChange, nil
+}
+
+// prepareBucket brings the bucket's leader here, which saves each write a hop, and makes a bucket
+// again that was only in the memory of a lone node.
+func (p *partition) prepareBucket(ctx context.Context) error {
+	brief, cancel := context.WithTimeout(ctx, steerTimeout)
+	defer cancel()
+	switch leader, _, err := p.bucket.Status(brief); {
+	case errors.Is(err, jetstream.ErrStreamNotFound) && p.ns.Memory && p.service.Self.Lone:
+		_, err = p.bucket.Create(ctx)
+		return err
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		return err
+	case err == nil && !p.unrivalled() && leader != p.service.Self.Name && p.tenure.NodeID == "":
+		_ = p.bucket.Steer(brief, p.service.Self.Name) // any leader will do
+	}
+	return nil
+}
+
+// mark writes the tenure again, to renew the lease.
+func (p *partition) mark(ctx context.Context) error {
+	marker := p.tenure.Marker()
+	marker.Generation = p.position + 1
+	return p.commit(ctx, []cacheop.Change{marker})
+}
+
+// commit appends changes to the bucket and the view. After an error the view is no longer exact.
+func (p *partition) commit(ctx context.Context, changes []cacheop.Change) error {
+	p.locked(func() { p.busy = true })
+	sent := time.Now()
+	err := p.bucket.Commit(ctx, p.position, changes)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.busy, p.exact = false, err == nil; err != nil {
+		return err
+	}
+	p.leasedAt, p.complete, p.holed = sent, sent, false
+	if err := p.apply(changes); err != nil {
+		p.service.Log.Warn("the view will be built again", "err", err) // the write itself has succeeded
+	}
+	return nil
+}
+
+// release gives up the partition, if this node has it.
+func (p *partition) release(ctx context.Context) {
+	if p.exact && !p.unrivalled() {
+		// The lease ends before the marker says so, and commit would renew it.
+		p.locked(func() { p.exact = false })
+		released := p.tenure
+		released.Released = true
+		_ = p.bucket.Commit(ctx, p.position, []cacheop.Change{released.Marker()}) // otherwise the next owner waits
+	}
+	p.locked(func() { p.exact, p.tenure.NodeID = false, "" })
+}

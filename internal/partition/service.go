@@ -1,0 +1,145 @@
+// Package partition serves the partitions of caches on one node.
+//
+// A partition's owner is the first live node that holds a replica of its bucket. It keeps a view of
+// the bucket, runs operations against that, and appends their changes on the condition that the
+// bucket's last sequence is the view's. A stale owner therefore cannot write. It cannot read
+// either: each write gives it a lease, counted from when the write was sent, and a new owner waits
+// one lease before its first write.
+//
+// Any other node may keep a view too. It serves a read only after catching up with the owner's
+// position and making sure that no overwritten entry has left a hole in its view.
+package partition
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/catalog"
+	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
+)
+
+// Config is what the service needs from its node.
+type Config struct {
+	Self    cluster.Member
+	Dir     string // for views
+	Bus     *bus.Bus
+	Roster  *cluster.Roster
+	Store   *store.Store
+	Catalog *catalog.Catalog
+	Log     *slog.Logger
+}
+
+// A Service holds a node's partitions.
+type Service struct {
+	Config
+	ctx   context.Context
+	stop  context.CancelFunc
+	wg    sync.WaitGroup
+	scans scans
+
+	mu         sync.RWMutex
+	partitions map[key]*partition
+	retired    map[string]bool // contents and namespaces, by id
+}
+
+type key struct {
+	namespace string // its id
+	bucket    int
+}
+
+// New returns a service that listens at the node's address.
+func New(cfg Config) (*Service, error) {
+	s := &Service{Config: cfg, partitions: map[key]*partition{}, retired: map[string]bool{}}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.wg.Go(s.maintain)
+	return s, errors.Join(
+		protocol.CacheRequests.Listen(s.Bus, s.Self.ID, s.receive),
+		protocol.Scan.Serve(s.Bus, s.Self.ID, s.scanRemotely),
+		protocol.Forget.Serve(s.Bus, s.Self.ID, s.forget),
+		protocol.AskPosition.Serve(s.Bus, s.Self.ID, s.position),
+	)
+}
+
+// Close finishes the writes that are on their way, and gives up the node's partitions so that their
+// next owners need not wait.
+func (s *Service) Close() {
+	var wg sync.WaitGroup
+	for _, p := range s.all() {
+		wg.Go(p.close)
+	}
+	wg.Wait()
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.wg.Wait()
+	s.scans.closeAll()
+}
+
+func (s *Service) spawn(f func()) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.ctx.Err() == nil {
+		s.wg.Go(f)
+	}
+	return s.ctx.Err() == nil
+}
+
+func (s *Service) all() []*partition {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Collect(maps.Values(s.partitions))
+}
+
+func (s *Service) partition(ns *store.Namespace, bucket int) *partition {
+	k := key{ns.ID, bucket}
+	s.mu.RLock()
+	p := s.partitions[k]
+	s.mu.RUnlock()
+	if p != nil {
+		return p
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p = s.partitions[k]; p == nil {
+		p = newPartition(s, ns, bucket)
+		if p.closed = s.retired[ns.ID]; !p.closed {
+			s.partitions[k] = p
+		}
+	}
+	return p
+}
+
+func (s *Service) isRetired(content string) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.retired[content]
+}
+
+// forget serves [protocol.Forget].
+func (s *Service) forget(_ context.Context, news protocol.Retirement) (struct{}, error) {
+	s.Catalog.Forget(news.Cache)
+	s.mu.Lock()
+	s.retired[news.Content], s.retired[news.Namespace] = true, true
+	s.mu.Unlock()
+	for _, p := range s.all() {
+		if p.ns.ID != news.Namespace {
+			p.dropTable(news.Content)
+			continue
+		}
+		s.mu.Lock()
+		delete(s.partitions, key{p.ns.ID, p.index})
+		s.mu.Unlock()
+		s.spawn(p.close)
+	}
+	return struct{}{}, nil
+}
+
+var errStopping = cacheop.Failf(cacheop.Unavailable, "the node is stopping")

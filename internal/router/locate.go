@@ -1,0 +1,142 @@
+package router
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/grid/grid/affinity"
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/catalog"
+	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/job"
+)
+
+// ErrLeftOut is about a partition that a preference does not include.
+var ErrLeftOut = errors.New("not among the preference's _shards")
+
+// copies returns the live nodes that can serve a partition, its owner first.
+func (r *Router) copies(cache *catalog.Cache, partition int) (copies []affinity.Copy) {
+	owners := cache.Space.Owners[cache.Bucket(partition)]
+	for _, name := range owners {
+		if m, ok := r.Roster.Find(name); ok {
+			copies = append(copies, affinity.Copy{Node: name, Labels: m.Labels})
+		}
+	}
+	if len(owners) == 0 || (cache.Replicated && len(copies) > 0) {
+		members, _ := r.Roster.Members()
+		for _, m := range members {
+			if !slices.Contains(owners, m.Name) {
+				copies = append(copies, affinity.Copy{Node: m.Name, Labels: m.Labels})
+			}
+		}
+	}
+	return copies
+}
+
+// pick returns the node to ask.
+func (r *Router) pick(cache *catalog.Cache, partition int, prefer string) (*cluster.Member, error) {
+	if partition < 0 || partition >= cache.Partitions() {
+		return nil, noPartition(cache, partition)
+	}
+	names := cache.Space.Owners[cache.Bucket(partition)]
+	if prefer != "" {
+		locations, err := r.locations(cache, []int{partition}, prefer)
+		if err != nil {
+			return nil, err
+		}
+		if len(locations[0].Nodes) > 0 {
+			names = locations[0].Nodes
+		}
+	}
+	if node, ok := r.Roster.First(names); ok {
+		return node, nil
+	}
+	return nil, cacheop.Failf(cacheop.Unavailable, "no node that holds partition %d of cache %s is alive", partition, cache.Name)
+}
+
+func noPartition(cache *catalog.Cache, partition int) error {
+	return fmt.Errorf("cache %s has no partition %d; they go from 0 to %d", cache.Name, partition, cache.Partitions()-1)
+}
+
+// locations orders the copies of the given partitions, or of all that the preference includes.
+func (r *Router) locations(cache *catalog.Cache, partitions []int, prefer string) ([]cacheop.Location, error) {
+	preference, err := affinity.ParsePreference(prefer)
+	if err != nil {
+		return nil, err
+	}
+	included, err := preference.Partitions(cache.Partitions())
+	if err != nil {
+		return nil, fmt.Errorf("cache %s: %w", cache.Name, err)
+	}
+	if partitions == nil {
+		partitions = included
+	}
+	var lacking []int
+	locations := make([]cacheop.Location, len(partitions))
+	for i, p := range partitions {
+		if p < 0 || p >= cache.Partitions() {
+			return nil, noPartition(cache, p)
+		} else if !preference.Includes(p) {
+			return nil, fmt.Errorf("partition %d of cache %s is %w", p, cache.Name, ErrLeftOut)
+		}
+		nodes := preference.Order(p, r.copies(cache, p), r.Local())
+		if len(nodes) == 0 && preference.Strict() {
+			lacking = append(lacking, p)
+		}
+		locations[i] = cacheop.Location{Partition: p, Nodes: nodes, Bucket: store.BucketName(cache.Space, cache.Bucket(p))}
+	}
+	if lacking != nil {
+		return nil, fmt.Errorf("the nodes of preference %s have no copy of partitions %v of cache %s", prefer, lacking, cache.Name)
+	}
+	return locations, nil
+}
+
+func (r *Router) locate(ctx context.Context, l *cacheop.Locate) (cacheop.Reply, error) {
+	cache, err := r.Catalog.Read(ctx, l.Cache)
+	if err != nil {
+		return cacheop.Reply{}, err
+	}
+	locations, err := r.locations(cache, l.Partitions, l.Prefer)
+	return cacheop.Reply{Caches: []cacheop.Info{*cache.Info}, Locations: locations}, err
+}
+
+// Place turns a placement next to data into one on nodes. It leaves any other as it is.
+func (r *Router) Place(ctx context.Context, p job.Placement, prefer string) (job.Placement, error) {
+	if p.Near == nil {
+		return p, nil
+	}
+	name, _, err := cacheop.ParseName(p.Near.Cache)
+	if err != nil {
+		return p, err
+	}
+	cache, err := r.cache(ctx, cacheop.Ref{Name: name})
+	if err != nil {
+		return p, err
+	}
+	address := cacheop.Address{Partition: p.Near.Partition}
+	if p.Near.Key != nil {
+		if address, err = cache.Group(p.Near.Key); err != nil {
+			return p, err
+		}
+	}
+	return r.placeAt(cache, address.Partition, prefer, p.Pinned)
+}
+
+// placeAt returns the placement of a job that reads a partition.
+func (r *Router) placeAt(cache *catalog.Cache, partition int, prefer string, pinned bool) (job.Placement, error) {
+	if prefer == "" && partition >= 0 && partition < cache.Partitions() {
+		if cache.Replicated {
+			return job.Placement{}, nil // every node has a copy
+		}
+		return job.Placement{Nodes: cache.Space.Owners[partition], InOrder: true, Pinned: pinned}, nil
+	}
+	locations, err := r.locations(cache, []int{partition}, prefer)
+	if err != nil {
+		return job.Placement{}, err
+	}
+	preference, _ := affinity.ParsePreference(prefer) // locations has checked it
+	return job.Placement{Nodes: locations[0].Nodes, InOrder: true, Pinned: pinned || preference.Strict()}, nil
+}

@@ -1,0 +1,233 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/ident"
+)
+
+// TombstoneLife is how long a bucket remembers a delete. A view that is further behind must be rebuilt.
+const TombstoneLife = 2 * time.Minute
+
+const (
+	expiresHeader   = "Grid-Expires" // Unix milliseconds. The server's own expiry would lose writes.
+	operationHeader = "KV-Operation"
+
+	// A bucket's tenure is its entry "grid.owner". No cache has this content.
+	tenureContent = "grid"
+	tenureEntry   = "owner"
+
+	commitTimeout = 4 * time.Second
+)
+
+// A Bucket is the KV bucket of one partition. An entry's key is its cache's content, a dot, and
+// [cacheop.Address.Entry]; its value is the record, and its revision the record's generation.
+type Bucket struct {
+	store  *Store
+	ns     *Namespace
+	index  int
+	stream string
+	prefix string
+}
+
+// BucketName returns the name under which any NATS client finds a bucket.
+func BucketName(ns *Namespace, index int) string { return fmt.Sprint("GRID_", ns.ID, "_", index) }
+
+// Bucket returns a handle on one of a namespace's buckets.
+func (s *Store) Bucket(ns *Namespace, index int) *Bucket {
+	name := BucketName(ns, index)
+	return &Bucket{store: s, ns: ns, index: index, stream: "KV_" + name, prefix: "$KV." + name + "."}
+}
+
+// Create makes the bucket unless it exists, and returns the nodes with a replica.
+// It is made as a stream, because the KV API cannot turn on atomic batches.
+func (b *Bucket) Create(ctx context.Context) (holders []string, err error) {
+	config := jetstream.StreamConfig{
+		Name:               b.stream,
+		Subjects:           []string{b.prefix + ">"},
+		MaxMsgsPerSubject:  1,
+		Replicas:           b.ns.Replicas,
+		Discard:            jetstream.DiscardNew,
+		DenyDelete:         true,
+		AllowRollup:        true,
+		AllowDirect:        true,
+		AllowMsgTTL:        true,
+		AllowAtomicPublish: true,
+		Metadata:           map[string]string{formatKey: formatVersion},
+	}
+	if b.ns.Memory {
+		config.Storage = jetstream.MemoryStorage
+	}
+	err = retry(ctx, func(ctx context.Context) error {
+		stream, err := b.store.js.CreateStream(ctx, config)
+		if err == nil && b.store.replicas > 1 {
+			if holders = replicaHolders(stream.CachedInfo()); len(holders) != b.ns.Replicas {
+				return errNoLeader
+			}
+		}
+		return err
+	})
+	return holders, err
+}
+
+func replicaHolders(info *jetstream.StreamInfo) (holders []string) {
+	if info.Cluster == nil || info.Cluster.Leader == "" {
+		return nil
+	}
+	for _, replica := range info.Cluster.Replicas {
+		holders = append(holders, replica.Name)
+	}
+	return append(holders, info.Cluster.Leader)
+}
+
+func (b *Bucket) destroy(ctx context.Context) error {
+	return unlessMissing(retry(ctx, func(ctx context.Context) error { return b.store.js.DeleteStream(ctx, b.stream) }))
+}
+
+func (b *Bucket) purge(ctx context.Context, content string) error {
+	return unlessMissing(b.store.purge(ctx, b.stream, b.prefix+content+".>"))
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil
+	}
+	return err
+}
+
+// Status returns the bucket's leader and its last sequence. It proves nothing: a leader that was
+// frozen answers with its past.
+func (b *Bucket) Status(ctx context.Context) (leader string, last uint64, err error) {
+	stream, err := b.store.js.Stream(ctx, b.stream)
+	if err != nil {
+		return "", 0, err
+	}
+	info := stream.CachedInfo()
+	if info.Cluster != nil {
+		if leader = info.Cluster.Leader; leader == "" {
+			return "", 0, errNoLeader
+		}
+	}
+	return leader, info.State.LastSeq, nil
+}
+
+// Steer asks the bucket's leader to hand over to a node.
+func (b *Bucket) Steer(ctx context.Context, node string) error {
+	request, err := json.Marshal(map[string]any{"placement": map[string]string{"preferred": node}})
+	if err == nil {
+		_, err = b.store.nc.RequestWithContext(ctx, "$JS.API.STREAM.LEADER.STEPDOWN."+b.stream, request)
+	}
+	return err
+}
+
+// A Tenure says which node writes to a bucket.
+type Tenure struct {
+	Node   string `json:"node"` // its name
+	NodeID string `json:"node_id"`
+	Term   uint64 `json:"term"` // the same for as long as no other node has had the bucket
+
+	Contested bool `json:"contested,omitempty"` // an earlier owner's lease has yet to be waited out
+	Released  bool `json:"released,omitempty"`  // this owner has given up its own
+
+	// Incarnation tells a bucket from its own past: one in memory starts over at sequence 1.
+	Incarnation string `json:"incarnation"`
+}
+
+func (t Tenure) passTo(node, nodeID string) Tenure {
+	if t.NodeID == nodeID && !t.Released {
+		return t
+	}
+	// A node's name is its own again only after a restart, which ends its lease.
+	contested := t.Contested || (!t.Released && t.Node != node)
+	return Tenure{Node: node, NodeID: nodeID, Term: t.Term + 1, Contested: contested, Incarnation: t.Incarnation}
+}
+
+// Claim makes a node the bucket's owner, and returns its tenure and that entry's sequence.
+// Whatever any owner has sent before is below that sequence, or never takes effect.
+func (b *Bucket) Claim(ctx context.Context, node, nodeID string) (tenure Tenure, sequence uint64, err error) {
+	err = retry(ctx, func(ctx context.Context) error {
+		data, revision, err := b.store.askLeader(ctx, b.stream, b.prefix+tenureContent+"."+tenureEntry)
+		if errors.Is(err, ErrNotFound) {
+			tenure, err = Tenure{Released: true, Incarnation: ident.New()}, nil
+		} else if err == nil {
+			tenure, err = codec.Unmarshal[Tenure](data)
+		}
+		if err != nil {
+			return err
+		}
+		tenure = tenure.passTo(node, nodeID)
+		ack, err := b.store.js.PublishMsg(ctx, b.message(tenure.Marker()), jetstream.WithExpectLastSequencePerSubject(revision))
+		if isConflict(err) {
+			return errNoLeader // the entry was read from a leader that is behind, or has just been renewed
+		} else if err == nil {
+			sequence = ack.Sequence
+		}
+		return err
+	})
+	return tenure, sequence, err
+}
+
+// Marker returns the change that renews or releases a tenure.
+func (t Tenure) Marker() cacheop.Change {
+	value, _ := codec.Marshal(t) // its type always encodes
+	return cacheop.Change{Content: tenureContent, State: cacheop.State{Key: tenureEntry, Value: value}}
+}
+
+// IsMarker reports whether a change is a tenure's rather than a record's.
+func IsMarker(c *cacheop.Change) bool { return c.Content == tenureContent }
+
+// ErrRefused means that a commit has certainly not taken effect.
+var ErrRefused = errors.New("the bucket refused the write")
+
+// Commit makes one try at appending changes atomically, directly after the given sequence.
+// After any error but [ErrRefused], they may have been appended or may yet be.
+func (b *Bucket) Commit(ctx context.Context, after uint64, changes []cacheop.Change) error {
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
+	var batch string
+	if len(changes) > 1 {
+		batch = ident.New()
+	}
+	var msg *nats.Msg
+	for i, change := range changes {
+		if msg = b.message(change); i == 0 {
+			msg.Header.Set(jetstream.ExpectedLastSeqHeader, strconv.FormatUint(after, 10))
+		}
+		if batch == "" {
+			break
+		}
+		msg.Header.Set("Nats-Batch-Id", batch)
+		msg.Header.Set("Nats-Batch-Sequence", strconv.Itoa(i+1))
+		if i == len(changes)-1 {
+			msg.Header.Set("Nats-Batch-Commit", "1")
+		} else if err := b.store.nc.PublishMsg(msg); err != nil {
+			return fmt.Errorf("%w: %w", ErrRefused, err)
+		}
+	}
+	_, err := b.store.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
+	if api, ok := errors.AsType[*jetstream.APIError](err); (ok && api.Code < 500) || errors.Is(err, jetstream.ErrNoStreamResponse) {
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return err
+}
+
+func (b *Bucket) message(c cacheop.Change) *nats.Msg {
+	msg := &nats.Msg{Subject: b.prefix + c.Content + "." + c.Key, Data: c.Value, Header: nats.Header{}}
+	if c.Value == nil {
+		msg.Header.Set(operationHeader, "DEL")
+		msg.Header.Set(jetstream.MsgTTLHeader, TombstoneLife.String())
+	} else if c.Expires != 0 {
+		msg.Header.Set(expiresHeader, strconv.FormatInt(c.Expires, 10))
+	}
+	return msg
+}
