@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/grid/grid/internal/testbed"
 )
@@ -46,6 +49,46 @@ func (l *lab) repeat(ctx context.Context, round func() error) error {
 		}
 	}
 	return nil
+}
+
+// alone records the median time of n calls, one after the other.
+func (l *lab) alone(name string, n int, call func(i int) error) error {
+	times := make([]time.Duration, n)
+	for i := range times {
+		began := time.Now()
+		if err := call(i); err != nil {
+			return err
+		}
+		times[i] = time.Since(began)
+	}
+	slices.Sort(times)
+	l.record(name, "µs", float64(times[n/2].Nanoseconds())/1e3)
+	return nil
+}
+
+// together records the rate of 64 callers that each make n calls, numbered throughout.
+func (l *lab) together(name string, n int, call func(i int) error) error {
+	const callers = 64
+	var g errgroup.Group
+	began := time.Now()
+	for caller := range callers {
+		g.Go(func() (err error) {
+			for i := 0; i < n && err == nil; i++ {
+				err = call(caller*n + i)
+			}
+			return err
+		})
+	}
+	err := g.Wait()
+	l.record(name, "k/s", float64(callers*n)/1e3/time.Since(began).Seconds())
+	return err
+}
+
+func expect[T comparable](got, want T, err error) error {
+	if err == nil && got != want {
+		return fmt.Errorf("got %v, want %v", got, want)
+	}
+	return err
 }
 
 // withCluster runs a fresh cluster of n nodes for the duration of use.

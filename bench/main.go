@@ -31,6 +31,10 @@ var workloads = []workload{
 	{name: "dataset", run: datasetWordCount},
 	{name: "jobs", run: emptyJobs},
 	{name: "calls", run: calls},
+	{name: "put", run: puts},
+	{name: "load", run: bulkLoad},
+	{name: "get", run: reads},
+	{name: "scan", run: scan},
 	{name: "failover", run: failover},
 	{name: "scale", run: scale, long: true},
 }

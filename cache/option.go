@@ -76,12 +76,12 @@ func KeepTTL() Option {
 
 // IfExists makes a write fail with [ErrNotFound] if there is no record.
 func IfExists() Option {
-	return option("IfExists", onWrite, func(o *options) { o.op.Need = cacheop.Present })
+	return option("IfExists", onWrite, func(o *options) { o.op.Need |= cacheop.Present })
 }
 
 // IfAbsent makes a write fail with [ErrExists] if there is a record.
 func IfAbsent() Option {
-	return option("IfAbsent", onWrite, func(o *options) { o.op.Need = cacheop.Absent })
+	return option("IfAbsent", onWrite, func(o *options) { o.op.Need |= cacheop.Absent })
 }
 
 // IfGeneration makes a write fail with [ErrConflict] unless the record has this generation.

@@ -130,7 +130,7 @@ func (c *Cache[T]) operate(key any, ops []Op, opts []Option) *action {
 }
 
 func (a *action) needing(need cacheop.Need) *action {
-	a.op.Need = need
+	a.op.Need |= need
 	return a
 }
 

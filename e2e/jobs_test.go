@@ -34,6 +34,7 @@ func TestJobs(t *testing.T) {
 		{"a permanent failure is not retried", permanentFailure},
 		{"faults are bounded and explained", faults},
 		{"a crash is charged only to its cause", crashSparesOthers},
+		{"a run is not charged for what an earlier one left", leftovers},
 		{"timeouts", timeouts},
 		{"cancel ends processes and frees slots", cancelRun},
 		{"two versions run side by side", twoVersions},
@@ -172,6 +173,15 @@ func crashSparesOthers(t *testing.T, g *grid) {
 	wantEqual(t, "first attempts of the other run", tally(result(t, bystander), byAttempt)[1], 2)
 }
 
+func leftovers(t *testing.T, g *grid) {
+	s, west := newStage(t), client.Label("zone", "west")
+	trapped := result(t, g.submit(t, probe.All, s.orders(1, probe.Order{Do: "trap"}), west))
+	next := g.submit(t, probe.All, []probe.Order{{ID: 1, Dir: string(s), Gate: "job-1.c.2"}}, west, client.Retries(0))
+	if seen := result(t, next); seen[0].PID == trapped[0].PID {
+		t.Error("the job finished in the process that was to crash")
+	}
+}
+
 func timeouts(t *testing.T, g *grid) {
 	for _, o := range []probe.Order{{Gate: "never"}, {Do: "spin"}} {
 		run := g.submit(t, probe.All, newStage(t).orders(1, o), client.JobTimeout(100*time.Millisecond), client.Retries(1))
@@ -229,11 +239,11 @@ func largeValues(t *testing.T, g *grid) {
 }
 
 func logs(t *testing.T, g *grid) {
-	run := g.submit(t, probe.All, newStage(t).orders(9, probe.Order{Do: "talk"}))
+	run := g.submit(t, probe.All, newStage(t).orders(9, probe.Order{Do: "talk"})) // its prints end in no newline
 	result(t, run)
 	text := output(t, g.Nodes[1].Command("run", "logs", run.ID()))
 	for i := range 9 {
-		wantContains(t, text, fmt.Sprintf("WARN logged job=%d id=%[1]d\n", i), fmt.Sprintf(`PRINT printed %d \x1b[2J`, i))
+		wantContains(t, text, fmt.Sprintf("WARN logged job=%d id=%[1]d\n", i), fmt.Sprintf(`printed %d \x1b[2J`, i))
 	}
 
 	run = g.submit(t, probe.All, []probe.Order{{Do: "flood"}})

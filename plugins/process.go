@@ -35,7 +35,6 @@ type Config struct {
 
 // A Process is the node's handle on a task process.
 type Process struct {
-	client *plugin.Client
 	child  *child
 	frames *conn[Command, Event]
 }
@@ -53,7 +52,7 @@ func Start(ctx context.Context, cfg Config) (*Process, error) {
 
 	var socketDir string
 	p := &Process{child: ch, frames: frames}
-	p.client = plugin.NewClient(&plugin.ClientConfig{
+	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  handshake,
 		Plugins:          plugin.PluginSet{pluginName: tasksPlugin{}},
 		Logger:           hclog.NewNullLogger(),
@@ -65,7 +64,7 @@ func Start(ctx context.Context, cfg Config) (*Process, error) {
 			return ch, nil
 		},
 	})
-	err = attach(p.client, cfg.Node)
+	err = attach(client, cfg.Node)
 	_ = os.RemoveAll(socketDir) // now, so that a killed node leaves nothing behind
 	if err != nil {
 		return nil, p.explainStart(context.Cause(ctx), err)
@@ -127,9 +126,9 @@ func (p *Process) Kill() { p.child.kill() }
 const exitGrace = 200 * time.Millisecond
 
 // Wait ends the process if need be, frees what it held, and returns how it died.
+// go-plugin's connection and goroutines end with the process.
 func (p *Process) Wait() *job.Error {
 	status := p.child.finish(exitGrace)
-	p.client.Kill()
 	_ = p.frames.socket.Close()
 
 	cause, stack := p.child.output.lastWords()

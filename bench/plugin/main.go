@@ -6,4 +6,4 @@ import (
 	"github.com/grid/grid/task"
 )
 
-func main() { task.Set{tasks.Nap, tasks.Echo}.Serve() }
+func main() { task.Set{tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer}.Serve() }

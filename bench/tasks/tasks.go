@@ -3,8 +3,10 @@ package tasks
 
 import (
 	"context"
+	"strconv"
 	"time"
 
+	"github.com/grid/grid/cache"
 	"github.com/grid/grid/task"
 )
 
@@ -32,3 +34,34 @@ func nap(_ context.Context, d time.Duration) (int, error) {
 	time.Sleep(d)
 	return 1, nil
 }
+
+// A Sale is a record of six fields, about 100 bytes in all.
+type Sale struct {
+	ID       int64   `json:"id"`
+	Customer int64   `json:"customer"`
+	Region   int     `json:"region"`
+	Product  string  `json:"product"`
+	Quantity int     `json:"quantity"`
+	Price    float64 `json:"price"`
+}
+
+// NewSale returns the sale with an id.
+func NewSale(id int) Sale {
+	return Sale{int64(id), int64(id * 7919 % 100_000), id % 100, "product-" + strconv.Itoa(id%1000), id % 7, float64(id%500) / 4}
+}
+
+// Quantities sums a cache's sales by region.
+var Quantities = task.MapReduce("quantities", func(_ context.Context, s Sale, emit func(int, int)) error {
+	emit(s.Region, s.Quantity)
+	return nil
+}, task.SumByKey).Combine(task.Add)
+
+// Customer returns the customer of a sale in the cache "sales".
+var Customer = task.Func("customer", func(ctx context.Context, id int) (int64, error) {
+	sales, err := cache.Open[Sale](ctx, "sales")
+	if err != nil {
+		return 0, err
+	}
+	sale, err := sales.Get(ctx, id)
+	return sale.Customer, err
+})

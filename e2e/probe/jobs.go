@@ -59,7 +59,10 @@ var (
 )
 
 // Tasks is all of them.
-var Tasks = task.Set{Do, All, Unordered, First, Placed, Fragile, Length, Count, Values, Grep, Payroll, Frequent}
+var Tasks = task.Set{
+	Do, All, Unordered, First, Placed, Fragile, Length, Count, Values, Grep, Payroll, Frequent,
+	Look, LookNear, Pay, Bump, Await, Tally, Double,
+}
 
 func same(_ context.Context, orders []Order) ([]Order, error) { return orders, nil }
 
@@ -74,7 +77,7 @@ func place(_ context.Context, nodes []job.Node, orders []Order) (specs []job.Spe
 	return specs, nil
 }
 
-func collect(_ context.Context, seen iter.Seq[Seen]) ([]Seen, error) {
+func collect[T any](_ context.Context, seen iter.Seq[T]) ([]T, error) {
 	return slices.Collect(seen), nil
 }
 
@@ -144,9 +147,14 @@ func act(ctx context.Context, o Order) error {
 		for began := time.Now(); time.Since(began) < 2*time.Minute; {
 			time.Sleep(10 * time.Microsecond)
 		}
+	case "trap": // a later run's job springs it
+		go func() {
+			_ = await(context.Background(), o.Dir, "job-1.*")
+			panic("left by an earlier run")
+		}()
 	case "talk":
 		job.Logger(ctx).Warn("logged", "id", o.ID)
-		fmt.Println("printed", o.ID, "\x1b[2J")
+		fmt.Print("printed ", o.ID, " \x1b[2J")
 	case "flood":
 		fmt.Print(strings.Repeat("flood\n", 1_000_000))
 	}
@@ -163,7 +171,7 @@ func mark(ctx context.Context, dir, what string) error {
 
 func await(ctx context.Context, dir, gate string) error {
 	for gate != "" && ctx.Err() == nil {
-		if _, err := os.Stat(filepath.Join(dir, gate)); err == nil {
+		if found, _ := filepath.Glob(filepath.Join(dir, gate)); found != nil {
 			break
 		}
 		time.Sleep(2 * time.Millisecond)

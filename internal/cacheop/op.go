@@ -30,7 +30,7 @@ const (
 // A Need is a condition on whether the record exists.
 type Need uint8
 
-// The conditions on existence.
+// The conditions on existence. They are bits: both together always fail.
 const (
 	Either Need = iota
 	Present
@@ -118,9 +118,9 @@ func (op *Op) apply(stored State, now int64, defaultTTL time.Duration) (next Sta
 
 func (op *Op) check(record State) *Failure {
 	switch {
-	case op.Need == Present && record.Value == nil:
+	case op.Need&Present != 0 && record.Value == nil:
 		return &Failure{Code: NotFound}
-	case op.Need == Absent && record.Value != nil:
+	case op.Need&Absent != 0 && record.Value != nil:
 		return &Failure{Code: Exists}
 	case op.Equal != nil && *op.Equal != record.Generation, op.Below != nil && *op.Below <= record.Generation:
 		return &Failure{Code: Conflict, Message: fmt.Sprint("the record's generation is ", record.Generation)}

@@ -67,6 +67,9 @@ func (c *Catalog) createNamespace(ctx context.Context, config cacheop.Namespace)
 		return fmt.Errorf("%d replicas need as many live nodes, but there are %d", config.Replicas, len(members))
 	}
 	_, err := c.store.CreateNamespace(ctx, config)
+	if err == nil {
+		c.announce(ctx, protocol.CatalogNews{Created: true})
+	}
 	return err
 }
 
@@ -83,7 +86,7 @@ func (c *Catalog) dropNamespace(ctx context.Context, name string) error {
 		return fmt.Errorf("namespace %q still has cache %q; drop its caches first", name, caches[i].Name)
 	}
 	err = c.store.DropNamespace(ctx, ns)
-	c.announce(ctx, protocol.Retirement{Namespace: ns.ID})
+	c.announce(ctx, protocol.CatalogNews{Namespace: ns.ID})
 	return err
 }
 
@@ -94,7 +97,9 @@ func (c *Catalog) create(ctx context.Context, name, namespace string, config cac
 	}
 	ns, err := c.store.Namespace(ctx, namespace)
 	if cacheop.Has(err, cacheop.NoCache) && namespace == cacheop.DefaultNamespace {
-		ns, err = c.store.CreateNamespace(ctx, cacheop.Namespace{Name: namespace})
+		if err = c.createNamespace(ctx, cacheop.Namespace{Name: namespace}); err == nil {
+			ns, err = c.store.Namespace(ctx, namespace)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -136,7 +141,7 @@ func (c *Catalog) Replace(ctx context.Context, cache *Cache, replaced, content s
 // Retire frees content that no cache has, or ever will.
 func (c *Catalog) Retire(ctx context.Context, cache *Cache, content string) error {
 	c.Forget(cache.Name)
-	c.announce(ctx, protocol.Retirement{Cache: cache.Name, Content: content})
+	c.announce(ctx, protocol.CatalogNews{Cache: cache.Name, Content: content})
 	if err := c.store.PurgeContent(ctx, cache.Space, content); err != nil {
 		return fmt.Errorf("cache %q has changed, but its old records still take space: %w", cache.Name, err)
 	}
@@ -144,7 +149,7 @@ func (c *Catalog) Retire(ctx context.Context, cache *Cache, content string) erro
 }
 
 // announce returns when no live node can act on the old entry any more.
-func (c *Catalog) announce(ctx context.Context, news protocol.Retirement) {
+func (c *Catalog) announce(ctx context.Context, news protocol.CatalogNews) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lifetime)
 	defer cancel()
 	members, _ := c.roster.Members()

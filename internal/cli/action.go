@@ -41,9 +41,6 @@ func (a *action) options() (opts []cache.Option, err error) {
 	if a.GenerationBelow != nil {
 		add(true, cache.IfGenerationBelow(*a.GenerationBelow))
 	}
-	if a.IfExists && a.IfAbsent {
-		return nil, errors.New("a record cannot both exist and be absent")
-	}
 	ttl, err := ttlOptions(a.TTL)
 	return append(opts, ttl...), err
 }

@@ -29,10 +29,14 @@ func (s *Service) maintain() {
 			s.discover()
 			s.scans.expire()
 		}
-		for _, p := range s.all() {
-			if p.tending.CompareAndSwap(false, true) {
-				s.spawn(p.tend)
-			}
+		s.tendAll()
+	}
+}
+
+func (s *Service) tendAll() {
+	for _, p := range s.all() {
+		if p.tending.CompareAndSwap(false, true) {
+			s.spawn(p.tend)
 		}
 	}
 }

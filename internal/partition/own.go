@@ -103,7 +103,7 @@ func (p *partition) prepareBucket(ctx context.Context) error {
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		return err
 	case err == nil && !p.unrivalled() && leader != p.service.Self.Name && p.tenure.NodeID == "":
-		_ = p.bucket.Steer(brief, p.service.Self.Name) // any leader will do
+		p.bucket.Steer(brief, p.service.Self.Name)
 	}
 	return nil
 }

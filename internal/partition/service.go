@@ -124,7 +124,10 @@ func (s *Service) isRetired(content string) bool {
 }
 
 // forget serves [protocol.Forget].
-func (s *Service) forget(_ context.Context, news protocol.Retirement) (struct{}, error) {
+func (s *Service) forget(_ context.Context, news protocol.CatalogNews) (struct{}, error) {
+	if news.Created && !s.Self.Lone { // owners that have yet to claim their partitions would hold up the first requests
+		s.spawn(func() { s.discover(); s.tendAll() })
+	}
 	s.Catalog.Forget(news.Cache)
 	s.mu.Lock()
 	s.retired[news.Content], s.retired[news.Namespace] = true, true

@@ -33,7 +33,7 @@ const (
 	CacheRequests  = bus.Topic[CacheRequest]("cache")
 	CacheResponses = bus.Topic[CacheResponse]("cached")
 	Scan           = bus.Method[*cacheop.Scan, cacheop.Reply]("scan")
-	Forget         = bus.Method[Retirement, struct{}]("forget")
+	Forget         = bus.Method[CatalogNews, struct{}]("forget")
 	AskPosition    = bus.Method[PositionQuery, Position]("position")
 )
 
@@ -50,11 +50,12 @@ type CacheResponse struct {
 	Response cacheop.Response `json:"response"`
 }
 
-// A Retirement tells a node of a change to the catalog.
-type Retirement struct {
+// CatalogNews tells a node of a change to the catalog.
+type CatalogNews struct {
 	Cache     string `json:"cache,omitempty"`     // its name
 	Content   string `json:"content,omitempty"`   // that no cache has any more
 	Namespace string `json:"namespace,omitempty"` // the id of one that was dropped
+	Created   bool   `json:"created,omitempty"`   // there is a new namespace
 }
 
 // A PositionQuery goes from a node with a view of a partition to the partition's owner.

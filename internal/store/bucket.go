@@ -14,6 +14,7 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/wait"
 )
 
 // TombstoneLife is how long a bucket remembers a delete. A view that is further behind must be rebuilt.
@@ -121,13 +122,18 @@ func (b *Bucket) Status(ctx context.Context) (leader string, last uint64, err er
 	return leader, info.State.LastSeq, nil
 }
 
-// Steer asks the bucket's leader to hand over to a node.
-func (b *Bucket) Steer(ctx context.Context, node string) error {
-	request, err := json.Marshal(map[string]any{"placement": map[string]string{"preferred": node}})
-	if err == nil {
-		_, err = b.store.nc.RequestWithContext(ctx, "$JS.API.STREAM.LEADER.STEPDOWN."+b.stream, request)
+// Steer asks the bucket's leader to hand over to a node, and waits for the next leader: a request
+// made in between would go unanswered. Any leader will do, so there is no error.
+func (b *Bucket) Steer(ctx context.Context, node string) {
+	request, _ := json.Marshal(map[string]any{"placement": map[string]string{"preferred": node}}) // strings always encode
+	_, err := b.store.nc.RequestWithContext(ctx, "$JS.API.STREAM.LEADER.STEPDOWN."+b.stream, request)
+	for leader := ""; err == nil && leader != node; {
+		if err = wait.For(ctx, 5*time.Millisecond); err == nil {
+			brief, cancel := context.WithTimeout(ctx, 25*time.Millisecond)
+			leader, _, _ = b.Status(brief)
+			cancel()
+		}
 	}
-	return err
 }
 
 // A Tenure says which node writes to a bucket.
