@@ -15,6 +15,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"sync"
 
 	"github.com/grid/grid/internal/codec"
@@ -62,8 +63,12 @@ type conn[Out, In any] struct {
 	reader *bufio.Reader
 	out    *codec.Codec[Out]
 
-	mu  sync.Mutex
-	buf []byte
+	mu      sync.Mutex
+	drained sync.Cond
+	pending []byte
+	spare   []byte
+	writing bool
+	err     error
 }
 
 // newConn takes over the file.
@@ -77,22 +82,48 @@ func newConn[Out, In any](file *os.File) (*conn[Out, In], error) {
 	if err != nil {
 		return nil, err
 	}
-	return &conn[Out, In]{socket: socket.(*net.UnixConn), reader: bufio.NewReaderSize(socket, 64<<10), out: out}, nil
+	c := &conn[Out, In]{socket: socket.(*net.UnixConn), reader: bufio.NewReaderSize(socket, 64<<10), out: out}
+	c.drained.L = &c.mu
+	return c, nil
 }
 
+// send writes a frame, or leaves it to a sender that is about to write. It blocks while the other end
+// does not read.
 func (c *conn[Out, In]) send(frame *Out) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	buf, err := c.out.Append(append(c.buf[:0], 0, 0, 0, 0), frame)
+	for c.writing && len(c.pending) > keptBuffer {
+		c.drained.Wait()
+	}
+	start := len(c.pending)
+	buf, err := c.out.Append(append(c.pending, 0, 0, 0, 0), frame)
 	if err != nil {
 		return err
 	}
-	if cap(buf) <= keptBuffer {
-		c.buf = buf
+	binary.LittleEndian.PutUint32(buf[start:], uint32(len(buf)-start-headerSize))
+	if c.pending = buf; !c.writing {
+		c.flush()
 	}
-	binary.LittleEndian.PutUint32(buf, uint32(len(buf)-headerSize))
-	_, err = c.socket.Write(buf)
-	return err
+	return c.err
+}
+
+func (c *conn[Out, In]) flush() {
+	c.writing = true
+	c.mu.Unlock()
+	runtime.Gosched() // lets the senders that are ready share the system call
+	c.mu.Lock()
+	for len(c.pending) > 0 {
+		buf := c.pending
+		c.pending, c.spare = c.spare[:0], nil
+		c.drained.Broadcast()
+		c.mu.Unlock()
+		_, err := c.socket.Write(buf)
+		c.mu.Lock()
+		if c.err = err; cap(buf) <= keptBuffer {
+			c.spare = buf
+		}
+	}
+	c.writing = false
 }
 
 func (c *conn[Out, In]) receive() (frame In, err error) {

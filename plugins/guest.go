@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/crew"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/step"
 	"github.com/grid/grid/job"
@@ -20,6 +21,7 @@ type guest struct {
 	dir    string
 	tasks  []step.Task
 	caches step.Caches
+	crew   crew.Crew
 
 	mu       sync.Mutex
 	run      string // the one being served
@@ -66,7 +68,8 @@ func (g *guest) obey(c Command) {
 		}
 		ctx, cancel := batchContext(c.Run)
 		g.cancels[c.Run.ID] = cancel
-		go g.execute(ctx, c.Run, g.shared)
+		shared := g.shared
+		g.crew.Go(func() { g.execute(ctx, c.Run, shared) })
 	case c.Reply != nil:
 		if waiter := g.requests[c.Reply.ID]; waiter != nil {
 			waiter <- c.Reply

@@ -74,7 +74,7 @@ func (s *Scheduler) route(st *stage) {
 		return
 	}
 	st.routed = true
-	byName := make(map[string]*node, len(s.nodes))
+	byName := make(map[string]*node)
 	for _, n := range s.nodes {
 		n.lanes = n.lanes[:0]
 		byName[n.Name] = n

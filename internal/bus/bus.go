@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/job"
 )
 
@@ -31,14 +32,20 @@ var ErrClosed = nats.ErrConnectionClosed
 
 // A Bus owns the subscriptions made through it and the goroutines that handle their messages.
 type Bus struct {
-	nc  *nats.Conn
-	log *slog.Logger
+	// Detours, if set before the bus is used, is called for each message that has no shortcut.
+	Detours func()
+
+	nc        *nats.Conn
+	log       *slog.Logger
+	address   string
+	shortcuts sync.Map // address → *Bus
 
 	ctx    context.Context
 	cancel context.CancelFunc
 
 	mu       sync.Mutex
 	subs     []*nats.Subscription
+	setUps   []func(*Bus) error
 	handlers sync.WaitGroup
 	outboxes map[route]*outbox // those with something to send
 }
@@ -46,7 +53,7 @@ type Bus struct {
 // New returns a bus on the connection, which stays the caller's to close.
 func New(nc *nats.Conn, log *slog.Logger) *Bus {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Bus{nc: nc, log: log, ctx: ctx, cancel: cancel, outboxes: map[route]*outbox{}}
+	return &Bus{nc: nc, log: log, address: ident.New(), ctx: ctx, cancel: cancel, outboxes: map[route]*outbox{}}
 }
 
 // Close stops listening, sends the small messages that are left, cancels the requests being served
@@ -75,7 +82,8 @@ func (b *Bus) subscribe(subject, queue string, handle nats.MsgHandler) error {
 	return nil
 }
 
-func (b *Bus) spawn(f func()) {
+// Go runs f, which must end when the bus is closed, in a goroutine that Close waits for.
+func (b *Bus) Go(f func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.ctx.Err() == nil {
@@ -132,7 +140,7 @@ func (m Method[Req, Resp]) Serve(b *Bus, address string, handle func(context.Con
 		return codec.Marshal(resp)
 	}
 	return b.subscribe(subject(address, string(m)), "grid", func(msg *nats.Msg) {
-		b.spawn(func() {
+		b.Go(func() {
 			data, err := answer(msg)
 			if err := b.reply(msg, data, err); err != nil && b.ctx.Err() == nil {
 				b.log.Warn("could not reply", "subject", msg.Subject, "err", err)

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"runtime"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 
@@ -11,6 +12,10 @@ import (
 // A Topic is a kind of one-way message. Those that are sent to an address at about the same time
 // travel as one NATS message, so many concurrent callers cost little more than one.
 type Topic[T any] string
+
+const scratchSize = 4 << 10
+
+var scratches = sync.Pool{New: func() any { return new([scratchSize]byte) }}
 
 type route struct{ address, topic string }
 
@@ -26,7 +31,9 @@ func (t Topic[T]) Send(b *Bus, address string, message *T) error {
 	if err != nil {
 		return err
 	}
-	data, err := c.Append(make([]byte, 0, 512), message)
+	scratch := scratches.Get().(*[scratchSize]byte)
+	defer scratches.Put(scratch)
+	data, err := c.Append(scratch[:0], message)
 	if err == nil {
 		b.enqueue(route{address, string(t)}, data)
 	}
@@ -47,6 +54,8 @@ func (b *Bus) enqueue(to route, data []byte) {
 	}
 	if last := len(box.bundles) - 1; last >= 0 && len(box.bundles[last])+len(data) <= MaxDirect {
 		box.bundles[last] = append(box.bundles[last], data...)
+	} else if len(data) <= scratchSize {
+		box.bundles = append(box.bundles, append(make([]byte, 0, 4*len(data)), data...))
 	} else {
 		box.bundles = append(box.bundles, data)
 	}
@@ -94,7 +103,7 @@ func (t Topic[T]) Listen(b *Bus, address string, handle func(*T)) error {
 	}
 	return b.subscribe(subject(address, string(t)), "", func(msg *nats.Msg) {
 		if isParcel(msg) {
-			b.spawn(func() { receive(msg) })
+			b.Go(func() { receive(msg) })
 		} else {
 			receive(msg)
 		}

@@ -30,7 +30,7 @@ const (
 	exitClosedPipe = 141
 )
 
-const garbageRoom = 16 << 20
+const garbageRoom = 40 << 20
 
 var errInterrupted = errors.New("interrupted")
 

@@ -25,7 +25,7 @@ const (
 func (r *run) planReads(ctx context.Context) (protocol.JobList, error) {
 	members, _ := r.Roster.Eligible(jobNodes(r.spec)) // with none, the scheduler waits for one
 	var holders [][]string
-	if !r.Self.Lone {
+	if !r.Self.Lone && len(r.spec.Input) > 0 {
 		holders = r.Store.Holders(ctx)
 	}
 	place := func(span block.Span) []string {

@@ -15,7 +15,6 @@ import (
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
-	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/job"
 )
@@ -58,9 +57,8 @@ var ErrEnough = errors.New("no more results are needed")
 
 // A Dispatcher runs sessions for one process.
 type Dispatcher struct {
-	bus     *bus.Bus
-	roster  *cluster.Roster
-	address string
+	bus    *bus.Bus
+	roster *cluster.Roster
 
 	started  atomic.Uint64
 	sessions sync.Map // id → *session
@@ -68,18 +66,17 @@ type Dispatcher struct {
 
 // New returns a dispatcher that listens until the bus is closed.
 func New(b *bus.Bus, roster *cluster.Roster) (*Dispatcher, error) {
-	d := &Dispatcher{bus: b, roster: roster, address: ident.New()}
-	return d, errors.Join(
-		protocol.Updates.Listen(b, d.address, d.deliver),
-		protocol.Ask.Serve(b, d.address, d.answer),
-	)
+	d := &Dispatcher{bus: b, roster: roster}
+	return d, b.OnEachLine(func(line *bus.Bus) error {
+		return errors.Join(protocol.Updates.Listen(line, line.Address(), d.deliver), protocol.Ask.Serve(line, line.Address(), d.answer))
+	})
 }
 
 // Run carries out a plan. It returns a *[job.Error] if a job fails for good, or the cause of the
 // context's end; either way the jobs that are still out are withdrawn.
 func (d *Dispatcher) Run(ctx context.Context, plan Plan) error {
 	serial := d.started.Add(1)
-	s := newSession(d, d.address+"-"+strconv.FormatUint(serial, 36), serial, plan)
+	s := newSession(d, d.bus.Address()+"-"+strconv.FormatUint(serial, 36), serial, plan)
 	d.sessions.Store(s.id, s)
 	defer d.sessions.Delete(s.id)
 	return s.run(ctx)

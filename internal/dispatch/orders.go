@@ -56,6 +56,7 @@ func (s *session) end(abort bool) {
 // send treats an order that could not be sent like one that was dropped on the way:
 // probes find a missing batch, and the lease ends what should have been revoked.
 func (s *session) send(node string, order protocol.Order) {
-	order.From, order.Session = s.address, s.id
-	_ = protocol.Orders.Send(s.bus, node, &order)
+	line := s.bus.Toward(node)
+	order.From, order.Session = line.Address(), s.id
+	_ = protocol.Orders.Send(line, node, &order)
 }

@@ -49,12 +49,20 @@ func newSession(d *Dispatcher, id string, serial uint64, plan Plan) *session {
 		id:         id,
 		serial:     serial,
 		plan:       plan,
-		inbox:      make(chan func() error, 64),
+		inbox:      make(chan func() error, inboxSize(plan)),
 		done:       make(chan struct{}),
 		scheduler:  scheduler.New(plan.Retries),
 		out:        map[scheduler.BatchID]string{},
 		nodes:      map[string]bool{},
 	}
+}
+
+// inboxSize keeps a call's session small. A full inbox only makes the listener wait for it.
+func inboxSize(plan Plan) int {
+	if plan.Work.Lane == protocol.LaneCall {
+		return 4
+	}
+	return 64
 }
 
 func (s *session) post(event func() error) {

@@ -29,6 +29,9 @@ var errUnreachable = errors.New("no replica has caught up")
 
 // The methods below need the turn.
 
+// stale reports whether deletes that the view lacks may have been forgotten by the bucket.
+func (p *partition) stale() bool { return time.Since(p.complete) > staleAfter }
+
 // follow makes the view true at the owner's position.
 //
 // A bucket keeps one entry for a key, so the view misses an entry that has been overwritten, and
@@ -82,7 +85,7 @@ func (p *partition) catchUp(ctx context.Context, incarnation string, sequence ui
 			p.locked(func() { p.complete = since })
 		}
 		skipped, lastChange, err := p.readTo(ctx, sequence, patience)
-		if skipped && !fromNothing && time.Since(p.complete) > staleAfter {
+		if skipped && !fromNothing && p.stale() {
 			p.locked(p.reset)
 			continue
 		}

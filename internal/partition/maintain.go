@@ -7,6 +7,7 @@ import (
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/limit"
+	"github.com/grid/grid/internal/store"
 )
 
 const (
@@ -47,12 +48,18 @@ func (s *Service) discover() {
 	defer cancel()
 	namespaces, _ := s.Store.Namespaces(ctx) // the next round tries again
 	for _, ns := range namespaces {
-		for index, owners := range ns.Owners {
-			if len(owners) == 0 || index == ns.Partitions || slices.Contains(owners, s.Self.Name) {
+		for index := range ns.Owners {
+			if follows(s.Self.Name, ns, index) {
 				s.partition(ns, index)
 			}
 		}
 	}
+}
+
+// follows reports whether a node keeps a view of a bucket: if it has a replica, or the caches are replicated.
+func follows(node string, ns *store.Namespace, bucket int) bool {
+	owners := ns.Owners[bucket]
+	return len(owners) == 0 || bucket == ns.Partitions || slices.Contains(owners, node)
 }
 
 // tend takes or gives up the partition, and deletes expired records or keeps the view warm.
@@ -84,8 +91,11 @@ func (p *partition) align(ctx context.Context) (owned bool, err error) {
 
 // warm reads what is new in the bucket, without troubling the owner once it knows the incarnation.
 func (p *partition) warm(ctx context.Context) error {
-	if p.incarnation == "" || time.Since(p.complete) > staleAfter {
+	if p.incarnation == "" || p.stale() {
 		return p.follow(ctx)
+	}
+	if time.Since(p.complete) < tendEvery/2 {
+		return nil // relays keep it warm
 	}
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()

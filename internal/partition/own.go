@@ -127,6 +127,7 @@ func (p *partition) commit(ctx context.Context, changes []cacheop.Change) error 
 		return err
 	}
 	p.leasedAt, p.complete, p.holed = sent, sent, false
+	p.pass(changes)
 	if err := p.apply(changes); err != nil {
 		p.service.Log.Warn("the view will be built again", "err", err) // the write itself has succeeded
 	}

@@ -23,6 +23,7 @@ type partition struct {
 	index   int
 	bucket  *store.Bucket
 	writer  writer
+	relay   relay
 	tending atomic.Bool
 
 	// turn is a lock, held by whoever changes the view. Its holder may read the fields below freely.

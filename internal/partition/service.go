@@ -62,6 +62,7 @@ func New(cfg Config) (*Service, error) {
 	s.wg.Go(s.maintain)
 	return s, errors.Join(
 		protocol.CacheRequests.Listen(s.Bus, s.Self.ID, s.receive),
+		protocol.Relays.Listen(s.Bus, s.Self.ID, s.receiveRelay),
 		protocol.Scan.Serve(s.Bus, s.Self.ID, s.scanRemotely),
 		protocol.Forget.Serve(s.Bus, s.Self.ID, s.forget),
 		protocol.AskPosition.Serve(s.Bus, s.Self.ID, s.position),

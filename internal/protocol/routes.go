@@ -34,6 +34,7 @@ const (
 	CacheResponses = bus.Topic[CacheResponse]("cached")
 	Scan           = bus.Method[*cacheop.Scan, cacheop.Reply]("scan")
 	Forget         = bus.Method[CatalogNews, struct{}]("forget")
+	Relays         = bus.Topic[Relay]("relay")
 	AskPosition    = bus.Method[PositionQuery, Position]("position")
 )
 
@@ -56,6 +57,14 @@ type CatalogNews struct {
 	Content   string `json:"content,omitempty"`   // that no cache has any more
 	Namespace string `json:"namespace,omitempty"` // the id of one that was dropped
 	Created   bool   `json:"created,omitempty"`   // there is a new namespace
+}
+
+// A Relay is changes that a partition's owner has committed, with no gap between them.
+type Relay struct {
+	Namespace   string           `json:"namespace"` // its id
+	Bucket      int              `json:"bucket"`
+	Incarnation string           `json:"incarnation"`
+	Changes     []cacheop.Change `json:"changes"`
 }
 
 // A PositionQuery goes from a node with a view of a partition to the partition's owner.

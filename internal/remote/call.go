@@ -1,8 +1,10 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
@@ -78,8 +80,10 @@ func (c *Conn) checkCall(ctx context.Context, t *Target, jobs protocol.JobList) 
 			return ErrArgTooLarge
 		}
 	}
-	if _, err := c.roster.Eligible(t.nodes()); err != nil && len(c.Members()) > 0 {
-		return err // with no node at all, the scheduler waits a while for one
+	// With no node at all, the scheduler waits a while for one.
+	if members := c.Members(); len(members) > 0 && !slices.ContainsFunc(members, t.nodes().Allows) {
+		_, err := c.roster.Eligible(t.nodes())
+		return cmp.Or(err, c.noteUse(ctx, t.Plugin))
 	}
 	return c.noteUse(ctx, t.Plugin)
 }

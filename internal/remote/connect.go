@@ -57,7 +57,8 @@ type Conn struct {
 	bus        *bus.Bus
 	roster     *cluster.Roster
 	dispatcher *dispatch.Dispatcher
-	noted      sync.Map // hash → when this connection last recorded the plugin's use
+	shortcuts  *shortcuts // nil on a lone node
+	noted      sync.Map   // hash → when this connection last recorded the plugin's use
 
 	// local is the node's folder if the cluster is one node on this machine, so that files need not travel.
 	local home.Dir
@@ -158,11 +159,17 @@ func (c *Conn) open(lone bool) (err error) {
 	c.Router, err = router.New(router.Config{
 		Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: catalog.New(c.Store, c.bus, c.roster), Local: c.nc.ConnectedServerName,
 	})
+	if !lone {
+		c.shortcuts = startShortcuts(c)
+	}
 	return err
 }
 
 // Close ends the connection. Runs go on; calls are withdrawn once the nodes miss the client.
 func (c *Conn) Close() {
+	if c.shortcuts != nil {
+		c.shortcuts.close()
+	}
 	if c.roster != nil {
 		c.roster.Close()
 	}

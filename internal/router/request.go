@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/protocol"
@@ -18,6 +19,7 @@ const (
 	// Any other waits for writeTimeout, which outlasts an election.
 	resendAfter  = 5 * time.Second
 	writeTimeout = time.Minute
+	sweepEvery   = 250 * time.Millisecond
 )
 
 func (r *Router) doAll(ctx context.Context, requests []cacheop.Request) []cacheop.Response {
@@ -79,56 +81,92 @@ func (r *Router) route(ctx context.Context, request *cacheop.Request, writes boo
 	return r.pick(cache, request.Partition, request.Prefer)
 }
 
+// A waiter is a request that has been sent.
+type waiter struct {
+	node     *cluster.Member
+	deadline time.Time
+	answer   chan cacheop.Response
+}
+
+func (w waiter) silence() cacheop.Response {
+	return cacheop.Response{Failure: cacheop.Failf(cacheop.Unknown, "node %s did not answer, so the write may or may not have taken effect", w.node.Name)}
+}
+
 // send makes one try. Without an answer, the failure is [cacheop.Unknown].
 func (r *Router) send(ctx context.Context, node *cluster.Member, request *cacheop.Request, repeatable bool) cacheop.Response {
-	answer := make(chan cacheop.Response, 1)
+	w := waiter{node, time.Now().Add(writeTimeout), make(chan cacheop.Response, 1)}
+	if repeatable {
+		w.deadline = w.deadline.Add(resendAfter - writeTimeout)
+	}
+	id, open := r.expect(w)
+	if !open {
+		return cacheop.Response{Failure: cacheop.AsFailure(bus.ErrClosed, cacheop.Invalid)}
+	}
 	if node.ID == r.SelfID {
 		r.Partitions.Handle(request, func(response cacheop.Response) {
 			response.Local = true
-			answer <- response
+			r.answer(id, response)
 		})
 	} else {
-		id := r.expect(answer)
-		defer r.deliver(&protocol.CacheResponse{ID: id}) // forgets it, if no answer came
-		if err := protocol.CacheRequests.Send(r.Bus, node.ID, &protocol.CacheRequest{From: r.address, ID: id, Request: request}); err != nil {
-			return cacheop.Response{Failure: cacheop.AsFailure(err, cacheop.Invalid)}
+		line := r.Bus.Toward(node.ID)
+		if err := protocol.CacheRequests.Send(line, node.ID, &protocol.CacheRequest{From: line.Address(), ID: id, Request: request}); err != nil {
+			r.answer(id, cacheop.Response{Failure: cacheop.AsFailure(err, cacheop.Invalid)})
 		}
 	}
-	timeout := writeTimeout
-	if repeatable {
-		timeout = resendAfter
+	select {
+	case response := <-w.answer:
+		return response
+	case <-ctx.Done():
+		r.answer(id, w.silence())
+		return <-w.answer
 	}
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
-	for _, changed := r.Roster.Members(); r.Roster.Alive(node.ID); _, changed = r.Roster.Members() {
-		select {
-		case response := <-answer:
-			return response
-		case <-changed:
-			continue
-		case <-timer.C:
-		case <-r.Bus.Closed():
-		case <-ctx.Done():
-		}
-		break
-	}
-	return cacheop.Response{Failure: cacheop.Failf(cacheop.Unknown, "node %s did not answer, so the write may or may not have taken effect", node.Name)}
 }
 
-func (r *Router) expect(answer chan<- cacheop.Response) uint64 {
+func (r *Router) expect(w waiter) (id uint64, open bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.waiting == nil {
+		return 0, false
+	}
 	r.lastID++
-	r.waiting[r.lastID] = answer
-	return r.lastID
+	r.waiting[r.lastID] = w
+	return r.lastID, true
 }
 
-func (r *Router) deliver(m *protocol.CacheResponse) {
+func (r *Router) deliver(m *protocol.CacheResponse) { r.answer(m.ID, m.Response) }
+
+func (r *Router) answer(id uint64, response cacheop.Response) {
 	r.mu.Lock()
-	answer := r.waiting[m.ID]
-	delete(r.waiting, m.ID)
+	w, waits := r.waiting[id]
+	delete(r.waiting, id)
 	r.mu.Unlock()
-	if answer != nil {
-		answer <- m.Response
+	if waits {
+		w.answer <- response
+	}
+}
+
+// sweep gives up on the requests whose node has died or whose time is up, which spares each its own timer.
+func (r *Router) sweep() {
+	ticker := time.NewTicker(sweepEvery)
+	defer ticker.Stop()
+	for closed := false; !closed; {
+		_, changed := r.Roster.Members()
+		select {
+		case <-changed:
+		case <-ticker.C:
+		case <-r.Bus.Closed():
+			closed = true
+		}
+		r.mu.Lock()
+		for id, w := range r.waiting {
+			if closed || !r.Roster.Alive(w.node.ID) || time.Now().After(w.deadline) {
+				delete(r.waiting, id)
+				w.answer <- w.silence()
+			}
+		}
+		if closed {
+			r.waiting = nil
+		}
+		r.mu.Unlock()
 	}
 }

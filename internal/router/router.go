@@ -15,7 +15,6 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
-	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
 )
@@ -47,18 +46,18 @@ type Config struct {
 // A Router implements [cacheop.Backend].
 type Router struct {
 	Config
-	address string
 
 	mu      sync.Mutex
 	lastID  uint64
-	waiting map[uint64]chan<- cacheop.Response
+	waiting map[uint64]waiter
 	watches map[uint64]*watch
 }
 
 // New returns a router that listens until the bus is closed.
 func New(cfg Config) (*Router, error) {
-	r := &Router{Config: cfg, address: ident.New(), waiting: map[uint64]chan<- cacheop.Response{}, watches: map[uint64]*watch{}}
-	return r, protocol.CacheResponses.Listen(r.Bus, r.address, r.deliver)
+	r := &Router{Config: cfg, waiting: map[uint64]waiter{}, watches: map[uint64]*watch{}}
+	r.Bus.Go(r.sweep)
+	return r, r.Bus.OnEachLine(func(line *bus.Bus) error { return protocol.CacheResponses.Listen(line, line.Address(), r.deliver) })
 }
 
 // Call implements [cacheop.Backend].

@@ -42,7 +42,7 @@ func (r *Router) scanOn(ctx context.Context, node string, scan *cacheop.Scan) (c
 	}
 	try, cancel := r.Roster.While(ctx, node, scanTimeout)
 	defer cancel()
-	switch reply, err := protocol.Scan.Call(try, r.Bus, node, scan); {
+	switch reply, err := protocol.Scan.Call(try, r.Bus.Toward(node), node, scan); {
 	case err != nil && ctx.Err() != nil:
 		return reply, context.Cause(ctx)
 	case err != nil:

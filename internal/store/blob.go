@@ -107,7 +107,14 @@ func (s *Store) readChunk(ctx context.Context, blob string, chunk int64) ([]byte
 func (s *Store) DropBlobs(ctx context.Context, owner string) error {
 	var g errgroup.Group
 	for shard := range s.shards {
-		g.Go(func() error { return s.purge(ctx, blobStream(shard), fmt.Sprint(blobPrefix, shard, ".", owner, ".>")) })
+		g.Go(func() error {
+			// Looking costs far less than a purge, which every replica syncs, and most shards have nothing.
+			filter := fmt.Sprint(blobPrefix, shard, ".", owner, ".>")
+			if _, _, err := s.readLeader(ctx, blobStream(shard), filter); errors.Is(err, ErrNotFound) {
+				return nil
+			}
+			return s.purge(ctx, blobStream(shard), filter)
+		})
 	}
 	return g.Wait()
 }

@@ -90,7 +90,7 @@ func (pl *pool) spawn(e *execution) *process {
 	}
 	p.ctx, p.kill = context.WithCancelCause(pl.worker.ctx)
 	pl.processes = append(pl.processes, p)
-	pl.worker.wg.Go(p.live)
+	pl.worker.crew.Go(p.live)
 	return p
 }
 

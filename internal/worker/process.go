@@ -105,7 +105,7 @@ func (p *process) handle(event plugins.Event) {
 	case event.Log != nil:
 		p.log(*event.Log)
 	case event.Request != nil:
-		p.pool.worker.wg.Go(func() { p.answer(event.Request) })
+		p.pool.worker.crew.Go(func() { p.answer(event.Request) })
 	case event.Report != nil:
 		e := p.pool.execution(p, event.Report.Batch)
 		if e == nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/grid/grid/internal/bus"
@@ -21,7 +22,7 @@ const (
 type session struct {
 	worker  *Worker
 	id      string
-	from    string
+	from    atomic.Pointer[string] // the dispatcher's address on the line that it used last
 	work    protocol.Work
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -37,7 +38,7 @@ type session struct {
 
 // newSession returns a session that the worker keeps only if the order brings a batch.
 func (w *Worker) newSession(o *protocol.Order) *session {
-	s := &session{worker: w, id: o.Session, from: o.From, ctx: w.ctx, cancel: func() {}}
+	s := &session{worker: w, id: o.Session, ctx: w.ctx, cancel: func() {}}
 	if o.Batch != nil {
 		s.work, s.batches = o.Batch.Work, map[uint64]*execution{}
 		s.ctx, s.cancel = context.WithCancel(w.ctx)
@@ -67,7 +68,7 @@ func (w *Worker) end(s *session, abort bool) {
 		return
 	}
 	w.pool.dismiss(s, abort)
-	w.wg.Go(func() {
+	w.crew.Go(func() {
 		s.running.Wait()
 		w.Roster.Hasten()
 		if err := os.RemoveAll(s.scratch()); err != nil {
@@ -100,7 +101,7 @@ func (s *session) send(report *protocol.Report) {
 // notify does not block. An update that is lost shows at the next probe.
 func (s *session) notify(u protocol.Update) {
 	u.Session = s.id
-	if err := protocol.Updates.Send(s.worker.Bus, s.from, &u); err != nil && s.ctx.Err() == nil {
+	if err := protocol.Updates.Send(s.worker.Bus, *s.from.Load(), &u); err != nil && s.ctx.Err() == nil {
 		s.worker.Log.Warn("could not report", "run", s.work.Run, "err", err)
 	}
 }
@@ -110,7 +111,7 @@ func (s *session) ask(ctx context.Context, q protocol.Question) (protocol.Answer
 	q.Session = s.id
 	for {
 		try, cancel := context.WithTimeout(ctx, askTimeout)
-		answer, err := protocol.Ask.Call(try, s.worker.Bus, s.from, q)
+		answer, err := protocol.Ask.Call(try, s.worker.Bus, *s.from.Load(), q)
 		cancel()
 		if err == nil || bus.Refused(err) {
 			return answer, err

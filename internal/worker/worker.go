@@ -18,6 +18,7 @@ import (
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/crew"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
@@ -53,7 +54,7 @@ type Worker struct {
 	Config
 	ctx  context.Context
 	stop context.CancelFunc
-	wg   sync.WaitGroup
+	crew crew.Crew
 	pool *pool
 
 	mu       sync.Mutex
@@ -73,7 +74,7 @@ func Start(cfg Config) (*Worker, error) {
 	}
 	w.ctx, w.stop = context.WithCancel(context.Background())
 	w.pool = newPool(w)
-	w.wg.Go(w.watch)
+	w.crew.Go(w.watch)
 	return w, errors.Join(
 		protocol.Orders.Listen(cfg.Bus, cfg.Self.ID, w.obey),
 		protocol.Locate.Serve(cfg.Bus, cfg.Self.ID, w.locate),
@@ -86,7 +87,7 @@ func (w *Worker) Close() {
 	w.mu.Lock()
 	w.stop()
 	w.mu.Unlock()
-	w.wg.Wait()
+	w.crew.Close()
 }
 
 // Load returns how many batches each run has here.
@@ -107,6 +108,7 @@ func (w *Worker) obey(o *protocol.Order) {
 		s = w.newSession(o)
 	}
 	s.silent = 0
+	s.from.Store(&o.From)
 	if o.Batch != nil {
 		w.admit(s, o.Batch)
 	}
@@ -152,7 +154,7 @@ func (w *Worker) begin(e *execution) {
 	e.begun = true
 	s, waited := e.session, e.waited
 	s.running.Add(1)
-	w.wg.Go(func() {
+	w.crew.Go(func() {
 		defer s.running.Done()
 		defer e.cancel()
 		if waited {
