@@ -70,7 +70,7 @@ func New(cfg Config) (*Service, error) {
 }
 
 // Close finishes the writes that are on their way, and gives up the node's partitions so that their
-// next owners need not wait.
+// next owners need not wait. It may be called again.
 func (s *Service) Close() {
 	var wg sync.WaitGroup
 	for _, p := range s.all() {
