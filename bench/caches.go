@@ -127,9 +127,11 @@ func reads(ctx context.Context, l *lab) error {
 func scan(ctx context.Context, l *lab) error {
 	return l.withSales(ctx, false, func(g *grid, c *sales) error {
 		n := l.scaled(1_000_000)
-		if _, err := load(ctx, c, n); err != nil {
+		took, err := load(ctx, c, n)
+		if err != nil {
 			return err
 		}
+		l.record("bulk load of the records to scan", "k records/s", float64(n)/1e3/took.Seconds())
 		want := map[int]int{}
 		for id := range n {
 			sale := tasks.NewSale(id)

@@ -10,6 +10,7 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/wait"
 )
 
@@ -42,12 +43,13 @@ func Transact[T, R any](ctx context.Context, c *Cache[T], affinityKey any, f fun
 		tx := newTx(c.backend, c.info, group)
 		result, failure := f(tx)
 		if receipt.Value = nil; failure == nil {
-			receipt.Value, failure = codec.Marshal(result)
+			receipt.Value, failure = encodeResult(result)
 		}
 		// A failure is checked too: it may come from records that never were so together.
 		switch response := tx.commit(ctx, receipt); {
 		case response.Earlier != nil:
-			return codec.Unmarshal[R](response.Earlier)
+			earlier, err := codec.Unmarshal[[1]R](response.Earlier)
+			return earlier[0], err
 		case response.Failure == nil:
 			return result, failure
 		case response.Failure.Code != cacheop.Conflict && failure != nil:
@@ -59,6 +61,18 @@ func Transact[T, R any](ctx context.Context, c *Cache[T], affinityKey any, f fun
 			return result, err
 		}
 	}
+}
+
+// encodeResult wraps a result, which may be nil, so that it can be stored as a record.
+func encodeResult[R any](result R) (codec.Raw, error) {
+	value, err := codec.Marshal([1]R{result})
+	if err == nil && len(value) > limit.Record {
+		err = fmt.Errorf("it takes more than the limit of %d MiB", limit.Record>>20)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the transaction's result: %w", err)
+	}
+	return value, nil
 }
 
 func newReceipt(ctx context.Context, backend Backend, group string) (receipt cacheop.Receipt, err error) {

@@ -27,7 +27,8 @@ type Watcher[T any] struct {
 //
 // A record's changes come in order, and its last one always comes, but one that is overwritten
 // before the watcher gets to it is skipped. A watcher that is more than two minutes behind may miss
-// deletes. If the cache is cleared, the watch ends with [ErrReplaced].
+// deletes. If the cache is cleared, or loses its memory in a restart,
+// the watch ends with [ErrReplaced].
 func (c *Cache[T]) Watch(ctx context.Context) (*Watcher[T], error) {
 	reply, err := c.backend.Call(ctx, &cacheop.Call{Watch: &cacheop.Watch{Cache: c.refs[0]}})
 	if err != nil {

@@ -303,6 +303,11 @@ func preferences(t *testing.T, g *grid) {
 	ctx := deadline(t)
 	check(t, g.client.Caches().CreateNamespace(ctx, cache.Namespace{Name: "single", Partitions: 6, Replicas: 1}))
 	c := newCache[probe.Counter](t, g, "single.c", cache.Config{})
+	owners := map[string]bool{}
+	for key := range 60 {
+		owners[owner(t, c, key)] = true
+	}
+	wantEqual(t, "owners of single replicas", len(owners), 3)
 	fill(t, c, 8)
 	some, others := collect(t, c.Scan(ctx, cache.Prefer("_shards:0,1"))), collect(t, c.Scan(ctx, cache.Prefer("_shards:2,3,4,5|_local")))
 	wantEqual(t, "records in the two parts", len(some)+len(others), 8)

@@ -207,6 +207,8 @@ func TestRecordsSurviveRestarts(t *testing.T) {
 			fill(t, ram, 100)
 			wantEqual(t, "deleted", must[bool](t)(c.Delete(ctx, 7)), true)
 			generation := put(t, c, 8, probe.Counter{N: 88}).Generation
+			watcher := must[*cache.Watcher[probe.Counter]](t)(ram.Watch(ctx))
+			defer watcher.Close()
 
 			g.Stop()
 			for _, node := range g.Nodes {
@@ -220,6 +222,11 @@ func TestRecordsSurviveRestarts(t *testing.T) {
 			wantEqual(t, "the generation rises", put(t, c, 8, probe.Counter{}, cache.IfGeneration(generation)).Generation > generation, true)
 			put(t, ram, "new", probe.Counter{N: 1})
 			wantEqual(t, "in memory", fmt.Sprint(collect(t, ram.Scan(ctx))), "map[new:{1}]")
+			var last error
+			for _, last = range watcher.Changes() {
+				continue
+			}
+			wantError(t, last, cache.ErrReplaced)
 		})
 	}
 }

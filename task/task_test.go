@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/grid/grid/cache"
 	"github.com/grid/grid/job"
 	"github.com/grid/grid/task"
 	"github.com/grid/grid/task/tasktest"
@@ -152,4 +153,30 @@ func TestTypesThatCannotTravelAreRefused(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "Done") {
 		t.Errorf("got %v, want an error that names the field", err)
 	}
+}
+
+func TestTransactionsResumeWithTheirCheckpoint(t *testing.T) {
+	caches := tasktest.NewCaches()
+	if err := caches.Create(t.Context(), "c", cache.Config{}); err != nil {
+		t.Fatal(err)
+	}
+	// It fails after the fifth transaction, and before that one's checkpoint.
+	countToTen := task.Func("count", func(ctx context.Context, key string) (total int, err error) {
+		c, err := cache.Open[int](ctx, "c")
+		done := 0
+		if _, loadErr := job.LoadCheckpoint(ctx, &done); err != nil || loadErr != nil {
+			return 0, errors.Join(err, loadErr)
+		}
+		for done < 10 && err == nil {
+			_, err = cache.Update(ctx, c, key, func(n *cache.Slot[int]) (any, error) { n.Set(n.Value + 1); return nil, nil })
+			if done++; done == 5 && job.Attempt(ctx) == 1 {
+				return 0, errors.New("interrupted")
+			}
+			err = errors.Join(err, job.SaveCheckpoint(ctx, done))
+		}
+		total, getErr := c.Get(ctx, key)
+		return total, errors.Join(err, getErr)
+	})
+	got, err := tasktest.Run(t, countToTen, "k", tasktest.Caches(caches), tasktest.Retries(1))
+	expect(t, got, err, "10")
 }

@@ -63,10 +63,14 @@ func (c *Catalog) obeyForCache(ctx context.Context, cmd *cacheop.Admin) (*cacheo
 }
 
 func (c *Catalog) createNamespace(ctx context.Context, config cacheop.Namespace) error {
-	if members, _ := c.roster.Members(); config.Replicas > len(members) {
-		return fmt.Errorf("%d replicas need as many live nodes, but there are %d", config.Replicas, len(members))
+	var nodes []string
+	for _, node := range c.roster.Nodes() {
+		nodes = append(nodes, node.Name)
 	}
-	_, err := c.store.CreateNamespace(ctx, config)
+	if config.Replicas > len(nodes) || len(nodes) == 0 {
+		return fmt.Errorf("%d replicas need as many live nodes, but there are %d", max(config.Replicas, 1), len(nodes))
+	}
+	_, err := c.store.CreateNamespace(ctx, config, nodes)
 	if err == nil {
 		c.announce(ctx, protocol.CatalogNews{Created: true})
 	}
@@ -142,7 +146,7 @@ func (c *Catalog) Replace(ctx context.Context, cache *Cache, replaced, content s
 func (c *Catalog) Retire(ctx context.Context, cache *Cache, content string) error {
 	c.Forget(cache.Name)
 	c.announce(ctx, protocol.CatalogNews{Cache: cache.Name, Content: content})
-	if err := c.store.PurgeContent(ctx, cache.Space, content); err != nil {
+	if err := c.store.Retire(ctx, cache.Space, content); err != nil {
 		return fmt.Errorf("cache %q has changed, but its old records still take space: %w", cache.Name, err)
 	}
 	return nil

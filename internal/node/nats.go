@@ -50,6 +50,7 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 		return nil, err
 	}
 	opts.ServerName, opts.NoSigs, opts.AuthTimeout = cfg.Name, true, handshakeSeconds
+	opts.Tags = []string{store.NodeTag(cfg.Name)}
 	opts.MaxPayload, opts.MaxPending = limit.Record+64<<10, maxPending
 	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, cfg.Home.Store(), true
 	opts.Host, opts.Port = listenAddress(cfg.Listen)

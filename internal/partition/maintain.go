@@ -14,13 +14,15 @@ const (
 	// tendEvery outlasts an idle background node, which then loads only the partitions it is asked for.
 	tendEvery   = 5 * time.Second
 	tendTimeout = time.Minute
+
+	catchUpEvery = 30 * time.Second
 )
 
 // maintain tends the partitions that this node holds, regularly and when a node joins or leaves.
 func (s *Service) maintain() {
 	ticker := time.NewTicker(tendEvery)
 	defer ticker.Stop()
-	for {
+	for last := time.Now(); ; {
 		_, changed := s.Roster.Members()
 		select {
 		case <-s.ctx.Done():
@@ -29,6 +31,10 @@ func (s *Service) maintain() {
 		case <-ticker.C:
 			s.discover()
 			s.scans.expire()
+			if time.Since(last) > catchUpEvery {
+				last = time.Now()
+				s.catchUpWithCatalog()
+			}
 		}
 		s.tendAll()
 	}
@@ -54,6 +60,14 @@ func (s *Service) discover() {
 			}
 		}
 	}
+}
+
+// catchUpWithCatalog learns what was retired while this node could not be told.
+func (s *Service) catchUpWithCatalog() {
+	ctx, cancel := context.WithTimeout(s.ctx, tendEvery)
+	defer cancel()
+	ids, _ := s.Store.Retired(ctx) // the next round tries again
+	s.retire(ids...)
 }
 
 // follows reports whether a node keeps a view of a bucket: if it has a replica, or the caches are replicated.

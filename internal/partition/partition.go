@@ -18,13 +18,14 @@ const closeTimeout = time.Second
 
 // A partition is this node's view of one bucket, and its part in writing to it.
 type partition struct {
-	service *Service
-	ns      *store.Namespace
-	index   int
-	bucket  *store.Bucket
-	writer  writer
-	relay   relay
-	tending atomic.Bool
+	service  *Service
+	ns       *store.Namespace
+	index    int
+	bucket   *store.Bucket
+	writer   writer
+	throttle *throttle // its namespace's
+	relay    relay
+	tending  atomic.Bool
 
 	// turn is a lock, held by whoever changes the view. Its holder may read the fields below freely.
 	turn chan struct{}

@@ -11,6 +11,7 @@
 package partition
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -47,7 +48,8 @@ type Service struct {
 
 	mu         sync.RWMutex
 	partitions map[key]*partition
-	retired    map[string]bool // contents and namespaces, by id
+	throttles  map[string]*throttle // by namespace id
+	retired    map[string]bool      // contents and namespaces, by id
 }
 
 type key struct {
@@ -57,7 +59,7 @@ type key struct {
 
 // New returns a service that listens at the node's address.
 func New(cfg Config) (*Service, error) {
-	s := &Service{Config: cfg, partitions: map[key]*partition{}, retired: map[string]bool{}}
+	s := &Service{Config: cfg, partitions: map[key]*partition{}, throttles: map[string]*throttle{}, retired: map[string]bool{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.wg.Go(s.maintain)
 	return s, errors.Join(
@@ -111,6 +113,8 @@ func (s *Service) partition(ns *store.Namespace, bucket int) *partition {
 	defer s.mu.Unlock()
 	if p = s.partitions[k]; p == nil {
 		p = newPartition(s, ns, bucket)
+		p.throttle = cmp.Or(s.throttles[ns.ID], &throttle{})
+		s.throttles[ns.ID] = p.throttle
 		if p.closed = s.retired[ns.ID]; !p.closed {
 			s.partitions[k] = p
 		}
@@ -130,20 +134,30 @@ func (s *Service) forget(_ context.Context, news protocol.CatalogNews) (struct{}
 		s.spawn(func() { s.discover(); s.tendAll() })
 	}
 	s.Catalog.Forget(news.Cache)
+	s.retire(news.Content, news.Namespace)
+	return struct{}{}, nil
+}
+
+// retire drops the views of contents and namespaces, given by their ids.
+func (s *Service) retire(ids ...string) {
 	s.mu.Lock()
-	s.retired[news.Content], s.retired[news.Namespace] = true, true
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" || s.retired[id] })
+	for _, id := range ids {
+		s.retired[id] = true
+		delete(s.throttles, id)
+	}
 	s.mu.Unlock()
 	for _, p := range s.all() {
-		if p.ns.ID != news.Namespace {
-			p.dropTable(news.Content)
-			continue
+		for _, id := range ids {
+			p.dropTable(id)
 		}
-		s.mu.Lock()
-		delete(s.partitions, key{p.ns.ID, p.index})
-		s.mu.Unlock()
-		s.spawn(p.close)
+		if slices.Contains(ids, p.ns.ID) {
+			s.mu.Lock()
+			delete(s.partitions, key{p.ns.ID, p.index})
+			s.mu.Unlock()
+			s.spawn(p.close)
+		}
 	}
-	return struct{}{}, nil
 }
 
 var errStopping = cacheop.Failf(cacheop.Unavailable, "the node is stopping")

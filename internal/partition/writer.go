@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/limit"
@@ -15,6 +16,9 @@ const (
 
 	// maxQueued bounds the requests that wait for one partition; senders of more try again.
 	maxQueued = 10_000
+
+	// smallRequest is how many operations are worth a commit without waiting for more.
+	smallRequest = 32
 
 	// With one replica on disk, JetStream syncs once for a single message, and does so much more
 	// for an atomic batch that fewer changes than this are faster one by one.
@@ -57,7 +61,15 @@ func (w *writer) take(left []*request) []*request {
 
 func (p *partition) drain() {
 	for waiting := p.writer.take(nil); len(waiting) > 0; waiting = p.writer.take(waiting) {
-		served, err := p.write(p.service.ctx, waiting)
+		throttled := len(waiting[0].Ops) < smallRequest && len(waiting) < smallRequest
+		if throttled {
+			p.throttle.enter()
+			waiting = p.writer.take(waiting)
+		}
+		served, took, err := p.write(p.service.ctx, waiting)
+		if throttled {
+			p.throttle.leave(took)
+		}
 		if waiting = waiting[served:]; err != nil {
 			for _, r := range waiting {
 				r.fail(err, cacheop.Unavailable)
@@ -67,24 +79,29 @@ func (p *partition) drain() {
 	}
 }
 
-// write answers the first few requests, and returns how many. An error is for the others.
-func (p *partition) write(ctx context.Context, waiting []*request) (int, error) {
+// write answers the first few requests, and returns how many and how long their commit took, if
+// there was one. An error is for the others.
+func (p *partition) write(ctx context.Context, waiting []*request) (served int, took time.Duration, err error) {
 	if err := p.takeTurn(ctx); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	defer p.endTurn()
 	if err := p.own(ctx); err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	changes, responses := p.compose(waiting)
+	began := time.Now()
 	failure := p.settle(ctx, changes)
+	if failure == nil && len(changes) > 0 {
+		took = time.Since(began)
+	}
 	for i, response := range responses {
 		if failure != nil {
 			response = cacheop.Response{Failure: failure}
 		}
 		waiting[i].respond(response)
 	}
-	return len(responses), nil
+	return len(responses), took, nil
 }
 
 // compose runs as many requests as fit in one batch.

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,6 +24,9 @@ type watch struct {
 	ctx     context.Context
 	end     context.CancelCauseFunc
 	changes chan cacheop.Change
+
+	checked      time.Time
+	incarnations []string // by partition, of a cache in memory
 }
 
 func (r *Router) watch(ctx context.Context, call *cacheop.Watch) (cacheop.Reply, error) {
@@ -51,6 +55,9 @@ func (r *Router) openWatch(ctx context.Context, ref cacheop.Ref) (cacheop.Reply,
 		return cacheop.Reply{}, err
 	}
 	w := &watch{cache: cache, changes: make(chan cacheop.Change, watchQueue)}
+	if cache.Namespace.Memory {
+		w.incarnations = make([]string, cache.Partitions())
+	}
 	w.ctx, w.end = context.WithCancelCause(ctx)
 	var g errgroup.Group
 	for partition := range cache.Partitions() {
@@ -58,7 +65,7 @@ func (r *Router) openWatch(ctx context.Context, ref cacheop.Ref) (cacheop.Reply,
 			return r.Store.Bucket(cache.Space, cache.Bucket(partition)).Follow(w.ctx, cache.Content, w.take)
 		})
 	}
-	if err := g.Wait(); err != nil {
+	if err := cmp.Or(g.Wait(), r.check(ctx, w)); err != nil {
 		w.end(err)
 		return cacheop.Reply{}, err
 	}
@@ -87,8 +94,34 @@ func (w *watch) take(change cacheop.Change, err error) {
 	}
 }
 
-// nextChanges waits a moment for a change. A quiet cache may have been cleared, which no bucket tells.
+// check finds what no bucket tells: that the cache was cleared, or was in memory and has started over.
+func (r *Router) check(ctx context.Context, w *watch) error {
+	w.checked = time.Now()
+	ctx, cancel := context.WithTimeout(ctx, watchWait) // what cannot be read now is checked next time
+	defer cancel()
+	cache, err := r.Catalog.Current(ctx, w.cache.Ref())
+	if cacheop.Has(err, cacheop.NoCache) {
+		return err
+	} else if err == nil && cache.Content != w.cache.Content {
+		return &cacheop.Failure{Code: cacheop.Replaced}
+	}
+	for partition, was := range w.incarnations {
+		now, err := r.Store.Bucket(w.cache.Space, w.cache.Bucket(partition)).Incarnation(ctx)
+		if err == nil && was != "" && was != now {
+			return cacheop.Failf(cacheop.Replaced, "cache %s was in memory, and has lost its records in a restart", w.cache.Name)
+		}
+		w.incarnations[partition] = cmp.Or(was, now)
+	}
+	return nil
+}
+
+// nextChanges waits a moment for a change.
 func (r *Router) nextChanges(ctx context.Context, w *watch) (changes []cacheop.Change, err error) {
+	if time.Since(w.checked) >= watchWait {
+		if err := r.check(ctx, w); err != nil {
+			return nil, err
+		}
+	}
 	select {
 	case change := <-w.changes:
 		changes = append(changes, change)
@@ -99,11 +132,7 @@ func (r *Router) nextChanges(ctx context.Context, w *watch) (changes []cacheop.C
 	case <-r.Bus.Closed():
 		return nil, bus.ErrClosed
 	case <-time.After(watchWait):
-		cache, err := r.Catalog.Current(ctx, w.cache.Ref())
-		if err == nil && cache.Content != w.cache.Content {
-			err = &cacheop.Failure{Code: cacheop.Replaced}
-		}
-		return nil, err
+		return nil, nil
 	}
 	for bytes := 0; bytes < bus.MaxDirect; {
 		select {

@@ -142,21 +142,3 @@ func (a *Attempt) takeCounters() map[string]int64 {
 	a.counters = nil
 	return counters
 }
-
-// Checkpoint implements [job.Host].
-func (a *Attempt) Checkpoint() []byte {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.job.Checkpoint
-}
-
-// SaveCheckpoint implements [job.Host].
-func (a *Attempt) SaveCheckpoint(ctx context.Context, data []byte) error {
-	if _, err := a.Ask(ctx, protocol.Question{Save: data}); err != nil {
-		return fmt.Errorf("save checkpoint: %w", err)
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.job.Checkpoint = data
-	return nil
-}

@@ -106,7 +106,7 @@ func (c *Caches) Receipt(ctx context.Context, group string) (id string, ttl time
 	if a.job.Attempt > 1 && time.Since(ident.Time(work)) > ttl {
 		return "", 0, Permanent(fmt.Errorf("after %v it is no longer known which transactions an earlier attempt has committed", ttl))
 	}
-	unit := fmt.Sprint(a.step, " job ", a.job.Index)
+	unit := a.wholeJob()
 	if item, ok := a.At.(Item); ok {
 		unit = fmt.Sprint(a.step, " ", item.Identity())
 	} else if a.preparing {
@@ -115,9 +115,16 @@ func (c *Caches) Receipt(ctx context.Context, group string) (id string, ttl time
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.begunIn(unit)[group]++
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s %d", work, unit, group, a.transactions[group]))), ttl, nil
+}
+
+func (a *Attempt) wholeJob() string { return fmt.Sprint(a.step, " job ", a.job.Index) }
+
+// begunIn returns the counts of a unit's transactions, by affinity key. It needs the lock.
+func (a *Attempt) begunIn(unit string) map[string]int {
 	if a.unit != unit {
 		a.unit, a.transactions = unit, map[string]int{}
 	}
-	a.transactions[group]++
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s %d", work, unit, group, a.transactions[group]))), ttl, nil
+	return a.transactions
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/grid/grid/internal/cacheop"
-	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/wait"
 )
@@ -69,6 +68,9 @@ func (b *Bucket) Create(ctx context.Context) (holders []string, err error) {
 	if b.ns.Memory {
 		config.Storage = jetstream.MemoryStorage
 	}
+	if spread := b.ns.Spread; len(spread) > 0 {
+		config.Placement = &jetstream.Placement{Tags: []string{NodeTag(spread[b.index%len(spread)])}}
+	}
 	err = retry(ctx, func(ctx context.Context) error {
 		stream, err := b.store.js.CreateStream(ctx, config)
 		if err == nil && b.store.replicas > 1 {
@@ -80,6 +82,9 @@ func (b *Bucket) Create(ctx context.Context) (holders []string, err error) {
 	})
 	return holders, err
 }
+
+// NodeTag returns the tag by which JetStream knows a node. Tags ignore letter case, and names do not.
+func NodeTag(name string) string { return fmt.Sprintf("grid-%x", name) }
 
 func replicaHolders(info *jetstream.StreamInfo) (holders []string) {
 	if info.Cluster == nil || info.Cluster.Leader == "" {
@@ -135,62 +140,6 @@ func (b *Bucket) Steer(ctx context.Context, node string) {
 		}
 	}
 }
-
-// A Tenure says which node writes to a bucket.
-type Tenure struct {
-	Node   string `json:"node"` // its name
-	NodeID string `json:"node_id"`
-	Term   uint64 `json:"term"` // the same for as long as no other node has had the bucket
-
-	Contested bool `json:"contested,omitempty"` // an earlier owner's lease has yet to be waited out
-	Released  bool `json:"released,omitempty"`  // this owner has given up its own
-
-	// Incarnation tells a bucket from its own past: one in memory starts over at sequence 1.
-	Incarnation string `json:"incarnation"`
-}
-
-func (t Tenure) passTo(node, nodeID string) Tenure {
-	if t.NodeID == nodeID && !t.Released {
-		return t
-	}
-	// A node's name is its own again only after a restart, which ends its lease.
-	contested := t.Contested || (!t.Released && t.Node != node)
-	return Tenure{Node: node, NodeID: nodeID, Term: t.Term + 1, Contested: contested, Incarnation: t.Incarnation}
-}
-
-// Claim makes a node the bucket's owner, and returns its tenure and that entry's sequence.
-// Whatever any owner has sent before is below that sequence, or never takes effect.
-func (b *Bucket) Claim(ctx context.Context, node, nodeID string) (tenure Tenure, sequence uint64, err error) {
-	err = retry(ctx, func(ctx context.Context) error {
-		data, revision, err := b.store.askLeader(ctx, b.stream, b.prefix+tenureContent+"."+tenureEntry)
-		if errors.Is(err, ErrNotFound) {
-			tenure, err = Tenure{Released: true, Incarnation: ident.New()}, nil
-		} else if err == nil {
-			tenure, err = codec.Unmarshal[Tenure](data)
-		}
-		if err != nil {
-			return err
-		}
-		tenure = tenure.passTo(node, nodeID)
-		ack, err := b.store.js.PublishMsg(ctx, b.message(tenure.Marker()), jetstream.WithExpectLastSequencePerSubject(revision))
-		if isConflict(err) {
-			return errNoLeader // the entry was read from a leader that is behind, or has just been renewed
-		} else if err == nil {
-			sequence = ack.Sequence
-		}
-		return err
-	})
-	return tenure, sequence, err
-}
-
-// Marker returns the change that renews or releases a tenure.
-func (t Tenure) Marker() cacheop.Change {
-	value, _ := codec.Marshal(t) // its type always encodes
-	return cacheop.Change{Content: tenureContent, State: cacheop.State{Key: tenureEntry, Value: value}}
-}
-
-// IsMarker reports whether a change is a tenure's rather than a record's.
-func IsMarker(c *cacheop.Change) bool { return c.Content == tenureContent }
 
 // ErrRefused means that a commit has certainly not taken effect.
 var ErrRefused = errors.New("the bucket refused the write")

@@ -27,6 +27,10 @@ type Namespace struct {
 	cacheop.Namespace
 	ID string `json:"id"`
 
+	// Spread is the nodes over which buckets of one replica are dealt. JetStream balances the
+	// others, but would put all of these on the node with the most free space.
+	Spread []string `json:"spread,omitempty"`
+
 	// Owners has, for each partition's bucket and then the replicated caches', the nodes with a
 	// replica in the order in which they own it. On a lone node the lists are empty.
 	Owners [][]string `json:"owners"`
@@ -56,20 +60,23 @@ func (s *Store) Namespaces(ctx context.Context) ([]*Namespace, error) {
 	return slices.DeleteFunc(all, func(ns *Namespace) bool { return ns.Owners == nil }), err
 }
 
-// CreateNamespace makes a namespace, or finds that it exists with the same settings.
-func (s *Store) CreateNamespace(ctx context.Context, config cacheop.Namespace) (*Namespace, error) {
+// CreateNamespace makes a namespace on the given live nodes, or finds that it exists with the same settings.
+func (s *Store) CreateNamespace(ctx context.Context, config cacheop.Namespace, nodes []string) (*Namespace, error) {
 	config, err := config.Complete(s.replicas)
 	if err != nil {
 		return nil, err
 	}
+	if config.Replicas > 1 || s.replicas == 1 {
+		nodes = nil
+	}
 	for {
-		if ns, err := s.tryCreateNamespace(ctx, config); !errors.Is(err, errConflict) {
+		if ns, err := s.tryCreateNamespace(ctx, config, nodes); !errors.Is(err, errConflict) {
 			return ns, err
 		}
 	}
 }
 
-func (s *Store) tryCreateNamespace(ctx context.Context, config cacheop.Namespace) (*Namespace, error) {
+func (s *Store) tryCreateNamespace(ctx context.Context, config cacheop.Namespace, spread []string) (*Namespace, error) {
 	key, _ := nameKey(namespacePrefix, config.Name) // Complete has checked it
 	ns, revision, err := get[*Namespace](ctx, s, key)
 	switch {
@@ -79,14 +86,14 @@ func (s *Store) tryCreateNamespace(ctx context.Context, config cacheop.Namespace
 		return nil, cacheop.Failf(cacheop.Exists, "namespace %q exists with other settings", config.Name)
 	case err == nil && ns.Owners != nil:
 		return ns, nil
-	case err != nil || ns.Namespace != config:
+	case err != nil || ns.Namespace != config || !slices.Equal(ns.Spread, spread):
 		abandoned := ns
-		ns = &Namespace{Namespace: config, ID: ident.New()}
+		ns = &Namespace{Namespace: config, ID: ident.New(), Spread: spread}
 		if revision, err = put(ctx, s, key, ns, ns.ID, &guard{key, revision}); err != nil {
 			return nil, err
 		}
 		if abandoned != nil {
-			_ = s.eachBucket(ctx, abandoned, (*Bucket).destroy) // they are empty
+			_ = s.Retire(ctx, abandoned, "") // they are empty
 		}
 	}
 	holders := make([][]string, ns.Partitions+1)
@@ -108,12 +115,7 @@ func (s *Store) DropNamespace(ctx context.Context, ns *Namespace) error {
 	if err := s.remove(ctx, key); err != nil {
 		return err
 	}
-	return s.eachBucket(ctx, ns, (*Bucket).destroy)
-}
-
-// PurgeContent removes the entries that a cache has left behind.
-func (s *Store) PurgeContent(ctx context.Context, ns *Namespace, content string) error {
-	return s.eachBucket(ctx, ns, func(b *Bucket, ctx context.Context) error { return b.purge(ctx, content) })
+	return s.Retire(ctx, ns, "")
 }
 
 func (s *Store) eachBucket(ctx context.Context, ns *Namespace, do func(*Bucket, context.Context) error) error {

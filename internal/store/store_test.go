@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/natstest"
@@ -197,6 +198,26 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 	check(t, s.Sweep(ctx, time.Now().Add(time.Hour)))
 	if got := present(); got != "[false false false false true true true true]" {
 		t.Errorf("after sweeping everything: %s", got)
+	}
+}
+
+func TestSweepFinishesARetirement(t *testing.T) {
+	s, ctx := newStore(t), t.Context()
+	ns, err := s.CreateNamespace(ctx, cacheop.Namespace{Name: "n", Partitions: 1}, nil)
+	check(t, err)
+	b, record := s.Bucket(ns, 0), cacheop.State{Key: "k", Value: []byte{1}}
+	check(t, b.Commit(ctx, 0, []cacheop.Change{{Content: "old", State: record}, {Content: "new", State: record}}))
+	if err := b.Commit(ctx, 1, []cacheop.Change{{Content: "stale", State: record}}); !errors.Is(err, ErrRefused) {
+		t.Errorf("a write after the wrong sequence: %v", err)
+	}
+	unfinished := &remnant{Namespace: ns.ID, Partitions: 1, Content: "old", Since: time.Now()}
+	_, err = put(ctx, s, unfinished.key(), unfinished, ns.ID, nil)
+	check(t, errors.Join(err, s.Sweep(ctx, time.Now().Add(-time.Hour))))
+
+	left, err := b.Read(ctx, 0)
+	retired, listErr := s.Retired(ctx)
+	if len(left) != 1 || left[0].Content != "new" || !slices.Equal(retired, []string{"old"}) {
+		t.Errorf("left are %v, %v; retired are %v, %v", left, err, retired, listErr)
 	}
 }
 

@@ -22,7 +22,7 @@ func (s *Store) Sweep(ctx context.Context, cutoff time.Time) error {
 	if err := s.sweepRuns(ctx, cutoff); err != nil {
 		return err
 	}
-	return errors.Join(s.sweepBlobs(ctx, cutoff), s.sweepPlugins(ctx, cutoff), s.sweepChunks(ctx, cutoff))
+	return errors.Join(s.sweepBlobs(ctx, cutoff), s.sweepPlugins(ctx, cutoff), s.sweepChunks(ctx, cutoff), s.sweepRemnants(ctx, cutoff))
 }
 
 // sweepChunks removes what uploads that were killed, or that raced, have left in the object store.
