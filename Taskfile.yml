@@ -17,7 +17,7 @@ tasks:
   race:
     desc: Run the tests with the race detector, in the nodes and task processes too
     cmds:
-      - go test -race ./internal/... ./scheduler/... ./task/...
+      - go test -race ./cache/... ./internal/... ./scheduler/... ./task/...
       - go test -race ./e2e -race-nodes
 
   lint:
