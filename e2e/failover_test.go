@@ -108,7 +108,7 @@ func TestOnlyRunningJobsLoseAnAttempt(t *testing.T) {
 	run := g.submit(t, probe.Placed, s.orders(102, probe.Order{Node: "c", Gate: "open"}))
 	pinned := g.submit(t, probe.Placed, newStage(t).orders(1, probe.Order{Node: "c", Gate: "never", Pin: true}))
 	await(t, "the pinned job's turn to wait", func() bool { return len(status(t, pinned).Stages) > 0 })
-	s.await(t, "job-*.c.1", 1)
+	s.await(t, "job-0.c.1", 1)
 	await(t, "both slots to be taken", func() bool {
 		return strings.Contains(output(t, g.Command("nodes")), `"name":"c","slots":2,"labels":{},"busy":2`)
 	})
