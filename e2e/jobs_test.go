@@ -39,6 +39,7 @@ func TestJobs(t *testing.T) {
 		{"cancel ends processes and frees slots", cancelRun},
 		{"two versions run side by side", twoVersions},
 		{"large values", largeValues},
+		{"names and datasets from a client", namesAndDatasets},
 		{"logs", logs},
 		{"calls", calls},
 		{"calls fail and stop", failingCalls},
@@ -236,6 +237,24 @@ func largeValues(t *testing.T, g *grid) {
 	wantEqual(t, "length by call", must[int](t)(client.Call(deadline(t), g.probe, probe.Length, long)), size)
 	run := must[*client.Run[int]](t)(client.Submit(deadline(t), g.probe, probe.Length, long))
 	wantEqual(t, "length by run", must[int](t)(client.Attach(g.client, probe.Length, run.ID()).Wait(deadline(t))), size)
+}
+
+func namesAndDatasets(t *testing.T, g *grid) {
+	ctx := deadline(t)
+	check(t, g.probe.SetName(ctx, "probe"))
+	named := must[*client.Plugin](t)(g.client.Plugin(ctx, "probe"))
+	wantEqual(t, "has its tasks", slices.Contains(named.Tasks(), "count"), true)
+
+	run, err := client.SubmitRows(ctx, named, probe.Count, client.Input{Reader: strings.NewReader("b a b")}, client.ToDataset("counted"), client.Detach())
+	check(t, err)
+	var rows []string
+	for row, err := range client.AttachRows(g.client, probe.Count, run.ID()).Rows(ctx) {
+		check(t, err)
+		rows = append(rows, fmt.Sprint(row))
+	}
+	wantEqual(t, "rows", fmt.Sprint(rows), "[{a 1} {b 2}]")
+	check(t, g.client.RemoveDataset(ctx, "counted"))
+	wantError(t, g.client.RemoveDataset(ctx, "counted"), client.ErrNotFound)
 }
 
 func logs(t *testing.T, g *grid) {

@@ -42,11 +42,11 @@ func TestJobsGoWhereTheyArePlaced(t *testing.T) {
 		for _, node := range slices.Backward(nodes) {
 			specs = append(specs, job.On(node, 0))
 		}
-		return specs, nil
+		return append(specs, job.Anywhere(0)), nil
 	}
 	where := func(ctx context.Context, _ int) (string, error) { return job.Self(ctx).Name, nil }
 	got, err := tasktest.Run(t, task.Map("where", backwards, where, collect), struct{}{}, tasktest.Nodes(job.Node{Name: "x"}, job.Node{Name: "y"}))
-	expect(t, got, err, "[y x]")
+	expect(t, got, err, "[y x x]")
 }
 
 func TestCheckpointAndCountersOfARetriedJob(t *testing.T) {
@@ -179,4 +179,31 @@ func TestTransactionsResumeWithTheirCheckpoint(t *testing.T) {
 	})
 	got, err := tasktest.Run(t, countToTen, "k", tasktest.Caches(caches), tasktest.Retries(1))
 	expect(t, got, err, "10")
+}
+
+func TestEntriesOfACacheHaveTheirKeys(t *testing.T) {
+	caches := tasktest.NewCaches()
+	created := caches.Create(t.Context(), "pages", cache.Config{Key: []string{"user", "day"}, Affinity: "day"})
+	c, err := cache.OpenIn[string](t.Context(), caches, "pages")
+	if err = errors.Join(created, err); err == nil {
+		_, err = c.Put(t.Context(), userDay{"a.b", 9}, "x")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	list := task.Transform("list", func(_ context.Context, e task.Entry[userDay, string], emit func(string)) error {
+		emit(fmt.Sprint(e))
+		return nil
+	})
+	got, err := tasktest.Rows(t, list, tasktest.Cache("pages"), tasktest.Caches(caches))
+	expect(t, got, err, "[{{a.b 9} x}]")
+}
+
+func TestRowsFromFiles(t *testing.T) {
+	salaries := task.MapReduce("salaries", func(_ context.Context, p struct{ Company, Salary int }, emit func(int, int)) error {
+		emit(p.Company, p.Salary)
+		return nil
+	}, task.SumByKey)
+	got, err := tasktest.Rows(t, salaries, tasktest.Files("../examples/payroll/people.csv"))
+	expect(t, got, err, "[{1 3000} {11 7000}]")
 }

@@ -71,9 +71,6 @@ func (n *Node) Running() bool {
 	}
 }
 
-// PID returns the process id.
-func (n *Node) PID() int { return n.cmd.Process.Pid }
-
 // Kill is kill -9.
 func (n *Node) Kill() { n.end(syscall.SIGKILL) }
 

@@ -23,6 +23,8 @@ type execution struct {
 	arrived time.Time
 	final   chan *protocol.Report
 
+	settled bool // guarded by the pool's mutex
+
 	// Guarded by the worker's mutex.
 	begun  bool
 	waited bool // it was reported as queued

@@ -142,10 +142,17 @@ func (pl *pool) remove(p *process) (sole bool) {
 	return len(p.executions) <= 1 && !p.mixed
 }
 
-func (pl *pool) load(p *process) int {
+// settle notes that an execution has made its last report, and returns whether all in the process have.
+func (pl *pool) settle(p *process, e *execution) (idle bool) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
-	return len(p.executions)
+	e.settled = true
+	for _, other := range p.executions {
+		if !other.settled {
+			return false
+		}
+	}
+	return true
 }
 
 func (pl *pool) execution(p *process, id uint64) *execution {

@@ -112,7 +112,7 @@ func (p *process) handle(event plugins.Event) {
 			return
 		}
 		if !e.session.isCall() {
-			p.FlushOutput(event.Report.Phase.Final() && p.pool.load(p) == 1)
+			p.FlushOutput(event.Report.Phase.Final() && p.pool.settle(p, e))
 		}
 		if event.Report.Phase.Final() {
 			e.final <- event.Report
