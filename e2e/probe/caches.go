@@ -124,3 +124,5 @@ func double(_ context.Context, e task.Entry[string, int], emit func(string, int)
 	emit(e.Key, 2*e.Value)
 	return nil
 }
+
+var cacheTasks = task.Set{Look, LookNear, Pay, Bump, Await, Tally, Double}

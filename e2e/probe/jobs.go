@@ -59,10 +59,7 @@ var (
 )
 
 // Tasks is all of them.
-var Tasks = task.Set{
-	Do, All, Unordered, First, Placed, Fragile, Length, Count, Values, Grep, Payroll, Frequent,
-	Look, LookNear, Pay, Bump, Await, Tally, Double,
-}
+var Tasks = slices.Concat(task.Set{Do, All, Unordered, First, Placed, Fragile, Length}, recordTasks, cacheTasks)
 
 func same(_ context.Context, orders []Order) ([]Order, error) { return orders, nil }
 

@@ -108,3 +108,5 @@ var Frequent = task.Transform("frequent", func(_ context.Context, e task.Entry[s
 	}
 	return nil
 })
+
+var recordTasks = task.Set{Count, Values, Grep, Payroll, Frequent}

@@ -11,12 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/grid/grid/internal/heap"
-	"github.com/grid/grid/internal/home"
-	"github.com/grid/grid/internal/remote"
-	"github.com/grid/grid/internal/token"
 	"github.com/grid/grid/job"
 )
 
@@ -94,75 +89,4 @@ func interruptible() (context.Context, func()) {
 		signal.Stop(signals)
 	}()
 	return ctx, func() { cancel(nil) }
-}
-
-// globals holds the flags that every command takes.
-type globals struct {
-	homePath  string
-	servers   string
-	tokenFile string
-
-	parsed bool // the command line has been accepted
-}
-
-func (g *globals) rootCommand() *cobra.Command {
-	root := group("gridctl", "Run Go tasks on one machine or a cluster",
-		g.submitCommand(), g.runCommand(), g.pluginCommand(), g.datasetCommand(), g.cacheCommand(), g.namespaceCommand(),
-		g.nodeCommand(), g.nodesCommand(), tokenCommand())
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentPreRun = func(*cobra.Command, []string) { g.parsed = true }
-	flags := root.PersistentFlags()
-	flags.StringVar(&g.homePath, "home", os.Getenv("GRID_HOME"), "data `folder` (GRID_HOME; by default under your data directory)")
-	flags.StringVar(&g.servers, "server", os.Getenv("GRID_SERVER"), "`host:port[,...]` of nodes (GRID_SERVER; by default the node on the data folder)")
-	flags.StringVar(&g.tokenFile, "token-file", "", "`file` with the cluster's token (by default GRID_TOKEN)")
-	return root
-}
-
-// group returns a command that only holds others.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   name,
-		Short: short,
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			var names []string
-			for _, sub := range commands {
-				names = append(names, sub.Name())
-			}
-			return usagef("name a command: %s; see %s --help", strings.Join(names, ", "), cmd.CommandPath())
-		},
-	}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
-func (g *globals) token() (token.Token, error) {
-	if g.tokenFile != "" {
-		return token.ReadFile(g.tokenFile)
-	}
-	return token.Parse(os.Getenv("GRID_TOKEN")), nil
-}
-
-func (g *globals) connect(ctx context.Context) (*remote.Conn, error) {
-	cfg := remote.Config{Servers: remote.SplitServers(g.servers)}
-	var homeErr, tokenErr, selfErr error
-	cfg.Home, homeErr = home.Find(g.homePath)
-	cfg.Token, tokenErr = g.token()
-	cfg.Gridctl, selfErr = os.Executable()
-	if err := errors.Join(homeErr, tokenErr, selfErr); err != nil {
-		return nil, err
-	}
-	return remote.Connect(ctx, cfg)
-}
-
-// connected returns a command's RunE, which does its work over a connection.
-func (g *globals) connected(work func(ctx context.Context, conn *remote.Conn, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		conn, err := g.connect(cmd.Context())
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		return work(cmd.Context(), conn, args)
-	}
 }

@@ -19,6 +19,10 @@ import (
 	"github.com/grid/grid/plugins"
 )
 
+func (g *globals) clusterCommands() []*cobra.Command {
+	return []*cobra.Command{g.nodeCommand(), g.nodesCommand(), tokenCommand()}
+}
+
 func (g *globals) nodeCommand() *cobra.Command {
 	var cfg node.Config
 	var level slog.Level
@@ -43,6 +47,8 @@ func (g *globals) nodeCommand() *cobra.Command {
 	sizeFlag(flags, &cfg.Budget, "memory", "`size` of the budget for shuffles (by default 512MiB, or 64MiB a slot if more)")
 	sizeFlag(flags, &cfg.MemoryLimit, "memory-limit", "`size` that a task process may reach (by default half the machine's)")
 	flags.DurationVar(&cfg.StartTimeout, "start-timeout", plugins.DefaultStartTimeout, "how long a plugin may take to start")
+	flags.DurationVar(&cfg.StopTimeout, "stop-timeout", 20*time.Second, "how long running jobs may take to finish when the node is stopped")
+	flags.StringVar(&cfg.TaskUser, "task-user", os.Getenv("GRID_TASK_USER"), "`user` that tasks run as (GRID_TASK_USER; by default nobody if the node runs as root, and otherwise the node's)")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "`debug|info|warn|error`")
 	flags.BoolVar(&cfg.Background, "background", false, "exit when no longer needed")
 	flags.Lookup("background").Hidden = true

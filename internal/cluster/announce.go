@@ -8,8 +8,9 @@ import (
 	"github.com/grid/grid/internal/bus"
 )
 
-// Join makes this process a member, and beats with its current load until leave is called.
-func (r *Roster) Join(self Member, load func() map[string]int) (leave func(), err error) {
+// Join makes this process a member, and beats with its current condition until leave is called.
+func (r *Roster) Join(self Member, condition func() Condition) (leave func(), err error) {
+	self.Condition = condition()
 	r.hear(&beat{Member: self})
 	err = errors.Join(
 		ping.Serve(r.bus, self.ID, func(context.Context, struct{}) (struct{}, error) { return struct{}{}, nil }),
@@ -25,7 +26,7 @@ func (r *Roster) Join(self Member, load func() map[string]int) (leave func(), er
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		r.announce(ctx, self, load)
+		r.announce(ctx, self, condition)
 	}()
 	return func() { cancel(); <-done }, nil
 }
@@ -38,7 +39,7 @@ func (r *Roster) Hasten() {
 	}
 }
 
-func (r *Roster) announce(ctx context.Context, self Member, load func() map[string]int) {
+func (r *Roster) announce(ctx context.Context, self Member, condition func() Condition) {
 	ticker := time.NewTicker(beatEvery)
 	defer ticker.Stop()
 	for leaving := false; !leaving; {
@@ -48,7 +49,7 @@ func (r *Roster) announce(ctx context.Context, self Member, load func() map[stri
 		case <-ticker.C:
 		case <-r.urgent:
 		}
-		self.Load = load()
+		self.Condition = condition()
 		_ = beats.Send(r.bus, bus.All, &beat{Member: self, Leaving: leaving}) // a lost beat is followed by the next
 	}
 }

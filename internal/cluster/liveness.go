@@ -17,6 +17,9 @@ func (r *Roster) hear(b *beat) {
 	}
 	r.sorted = nil
 	if e := r.entries[b.Member.ID]; e != nil {
+		if e.Draining != b.Member.Draining {
+			r.announceChange()
+		}
 		*e = entry{Member: b.Member}
 		return
 	}

@@ -31,13 +31,25 @@ const (
 // A Member is a ready node, from its start to its end. A restart makes a new one.
 type Member struct {
 	job.Node
-	ID         string         `json:"id"` // its address on the bus
-	Listen     string         `json:"listen"`
-	Platform   string         `json:"platform"`
-	Lone       bool           `json:"lone"`       // it is the whole cluster
-	Background bool           `json:"background"` // it exits when it is not needed
-	Started    time.Time      `json:"started"`
-	Load       map[string]int `json:"load"` // batches running or queued, by run
+	ID         string    `json:"id"` // its address on the bus
+	Listen     string    `json:"listen"`
+	Platform   string    `json:"platform"`
+	Lone       bool      `json:"lone"`       // it is the whole cluster
+	Background bool      `json:"background"` // it exits when it is not needed
+	Started    time.Time `json:"started"`
+
+	// ComputeOnly means that it runs jobs, but neither owns partitions nor coordinates runs.
+	ComputeOnly bool `json:"compute_only"`
+
+	Condition
+}
+
+// A Condition is what changes about a member.
+type Condition struct {
+	Load map[string]int `json:"load"` // batches running or queued, by run
+
+	// Draining means that it finishes what it has, and is given only what no other node can take.
+	Draining bool `json:"draining"`
 }
 
 // Busy returns how many batches the node has of runs other than the given one.
@@ -107,7 +119,7 @@ func (r *Roster) Fill(ctx context.Context) error {
 }
 
 // Members returns the live nodes by name, which the caller must not change, and a channel that is
-// closed when one joins or leaves.
+// closed when one joins, leaves, or starts or stops draining.
 func (r *Roster) Members() ([]Member, <-chan struct{}) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

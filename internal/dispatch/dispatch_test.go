@@ -58,7 +58,7 @@ func TestDroppedBatchIsPlacedAgainAndCountsOnce(t *testing.T) {
 	roster, err := cluster.Follow(b)
 	check(err)
 	defer roster.Close()
-	leave, err := roster.Join(cluster.Member{ID: "w", Node: job.Node{Name: "w", Slots: 2}}, func() map[string]int { return nil })
+	leave, err := roster.Join(cluster.Member{ID: "w", Node: job.Node{Name: "w", Slots: 2}}, func() cluster.Condition { return cluster.Condition{} })
 	check(err)
 	defer leave()
 	check(protocol.Orders.Listen(b, "w", (&lossyWorker{t: t, bus: b}).obey))

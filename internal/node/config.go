@@ -41,6 +41,8 @@ type Config struct {
 	Budget       int64 // bytes of memory for shuffles
 	MemoryLimit  int64 // of each task process
 	StartTimeout time.Duration
+	StopTimeout  time.Duration // for handing work over
+	TaskUser     string        // whom task processes run as
 
 	// Background marks a node that a command started. It exits when it is no longer needed.
 	Background bool

@@ -36,7 +36,7 @@ func (n *node) join() error {
 	}
 	w, err := worker.Start(worker.Config{
 		Caches: caches, Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Log: n.Log,
-		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout,
+		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout, TaskUser: n.TaskUser,
 	})
 	n.onStop(w.Close)
 	if err != nil {
@@ -48,7 +48,8 @@ func (n *node) join() error {
 	if err != nil {
 		return err
 	}
-	leave, err := roster.Join(self, w.Load)
+	n.worker, n.roster = w, roster
+	leave, err := roster.Join(self, n.condition)
 	if err != nil {
 		return err
 	}

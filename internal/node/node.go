@@ -14,12 +14,14 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/coordinator"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/token"
 	"github.com/grid/grid/internal/wait"
+	"github.com/grid/grid/internal/worker"
 )
 
 type node struct {
@@ -30,6 +32,10 @@ type node struct {
 	store       *store.Store
 	coordinator *coordinator.Coordinator
 	partitions  *partition.Service
+	worker      *worker.Worker
+	roster      *cluster.Roster
+
+	stopping atomic.Bool
 
 	ready atomic.Bool
 	undo  []func() // to stop, in reverse order
@@ -51,6 +57,7 @@ func Run(parent context.Context, cfg Config) error {
 		err = n.serve(ctx)
 	}
 	if parent.Err() != nil {
+		n.handOver()
 		return nil
 	}
 	return err

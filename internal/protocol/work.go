@@ -28,16 +28,17 @@ const (
 
 // Work is what all batches of a session share.
 type Work struct {
-	Run         string        `json:"run,omitempty"`  // empty for a call
-	Call        string        `json:"call,omitempty"` // the call's id
-	Lane        Lane          `json:"lane,omitempty"`
-	Binary      Binary        `json:"binary"`
-	Task        string        `json:"task"`
-	Arg         codec.Raw     `json:"arg,omitempty"` // for a keyed task's setup
-	Priority    int           `json:"priority,omitempty"`
-	JobTimeout  time.Duration `json:"job_timeout,omitempty"`
-	MemoryLimit int64         `json:"memory_limit,omitempty"` // zero for the node's default
-	KeepLocal   bool          `json:"keep_local,omitempty"`   // output stays in files instead of going to the store
+	Run         string            `json:"run,omitempty"`  // empty for a call
+	Call        string            `json:"call,omitempty"` // the call's id
+	Lane        Lane              `json:"lane,omitempty"`
+	Binary      Binary            `json:"binary"`
+	Task        string            `json:"task"`
+	Arg         codec.Raw         `json:"arg,omitempty"` // for a keyed task's setup
+	Priority    int               `json:"priority,omitempty"`
+	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
+	MemoryLimit int64             `json:"memory_limit,omitempty"` // zero for the node's default
+	Env         map[string]string `json:"env,omitempty"`          // for the task process
+	KeepLocal   bool              `json:"keep_local,omitempty"`   // output stays in files instead of going to the store
 }
 
 // A Batch is jobs to run in order, in one slot.

@@ -11,17 +11,11 @@ package worker
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/grid/grid/internal/bus"
-	"github.com/grid/grid/internal/cacheop"
-	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/crew"
-	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/protocol"
-	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/scheduler"
 )
 
@@ -33,21 +27,6 @@ const (
 
 	callSlotsPerSlot = 32
 )
-
-// Config is what a worker needs from its node.
-type Config struct {
-	Self   cluster.Member
-	Home   home.Dir
-	Bus    *bus.Bus
-	Roster *cluster.Roster
-	Store  *store.Store
-	Caches cacheop.Backend
-	Log    *slog.Logger
-
-	Budget       int64 // bytes of memory that all slots together may use to shuffle
-	MemoryLimit  int64 // of a task process, unless its run says otherwise
-	StartTimeout time.Duration
-}
 
 // A Worker serves orders until it is closed.
 type Worker struct {
@@ -95,6 +74,13 @@ func (w *Worker) Load() map[string]int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.queues[protocol.LaneJob].Load()
+}
+
+// Idle reports whether no run or call has anything here.
+func (w *Worker) Idle() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.sessions) == 0
 }
 
 func (w *Worker) obey(o *protocol.Order) {

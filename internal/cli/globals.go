@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/token"
+)
+
+// globals holds the flags that every command takes.
+type globals struct {
+	homePath  string
+	servers   string
+	tokenFile string
+
+	parsed bool // the command line has been accepted
+}
+
+func (g *globals) declare(flags *pflag.FlagSet) {
+	flags.StringVar(&g.homePath, "home", os.Getenv("GRID_HOME"), "data `folder` (GRID_HOME; by default under your data directory)")
+	flags.StringVar(&g.servers, "server", os.Getenv("GRID_SERVER"), "`host:port[,...]` of nodes (GRID_SERVER; by default the node on the data folder)")
+	flags.StringVar(&g.tokenFile, "token-file", "", "`file` with the cluster's token (by default GRID_TOKEN)")
+}
+
+func (g *globals) token() (token.Token, error) {
+	if g.tokenFile != "" {
+		return token.ReadFile(g.tokenFile)
+	}
+	return token.Parse(os.Getenv("GRID_TOKEN")), nil
+}
+
+func (g *globals) connect(ctx context.Context) (*remote.Conn, error) {
+	cfg := remote.Config{Servers: remote.SplitServers(g.servers)}
+	var homeErr, tokenErr, selfErr error
+	cfg.Home, homeErr = home.Find(g.homePath)
+	cfg.Token, tokenErr = g.token()
+	cfg.Gridctl, selfErr = os.Executable()
+	if err := errors.Join(homeErr, tokenErr, selfErr); err != nil {
+		return nil, err
+	}
+	return remote.Connect(ctx, cfg)
+}
+
+// connected returns a command's RunE, which does its work over a connection.
+func (g *globals) connected(work func(ctx context.Context, conn *remote.Conn, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		conn, err := g.connect(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		return work(cmd.Context(), conn, args)
+	}
+}

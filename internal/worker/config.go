@@ -1,0 +1,28 @@
+package worker
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/store"
+)
+
+// Config is what a worker needs from its node.
+type Config struct {
+	Self   cluster.Member
+	Home   home.Dir
+	Bus    *bus.Bus
+	Roster *cluster.Roster
+	Store  *store.Store
+	Caches cacheop.Backend
+	Log    *slog.Logger
+
+	Budget       int64 // bytes of memory that all slots together may use to shuffle
+	MemoryLimit  int64 // of a task process, unless its run says otherwise
+	StartTimeout time.Duration
+	TaskUser     string // whom task processes run as; empty for the default
+}
