@@ -8,61 +8,76 @@ import (
 )
 
 // Holds reports whether the batch is live and holds the job.
-func (s *Scheduler) Holds(id BatchID, j int) bool {
-	st := s.current()
-	return s.batches[id] != nil && j >= 0 && j < st.Jobs && st.jobs[j].batch == id
+func (s *Scheduler) Holds(id BatchID, j int) bool { return s.holder(id, j) != nil }
+
+func (s *Scheduler) holder(id BatchID, j int) *batch {
+	if st, b := s.current(), s.batches[id]; b != nil && j >= 0 && j < st.Jobs && st.holds(b, j) {
+		return b
+	}
+	return nil
 }
 
 // Queued says whether a batch waits for a slot. Until told so, the scheduler takes it to be running.
 func (s *Scheduler) Queued(id BatchID, queued bool) {
 	if b := s.batches[id]; b != nil {
-		b.queued = queued
+		s.setQueued(b, queued)
+		b.since = time.Time{}
+	}
+}
+
+func (s *Scheduler) setQueued(b *batch, queued bool) {
+	if b.queued {
+		s.queued--
+	}
+	if b.queued = queued; queued {
+		s.queued++
 	}
 }
 
 // Succeeded reports a job's result, and returns whether this is the attempt that counts.
 func (s *Scheduler) Succeeded(id BatchID, j int) bool {
-	if !s.Holds(id, j) {
+	b := s.holder(id, j)
+	if b == nil {
 		return false
 	}
-	st, n := s.current(), s.batches[id].node
+	if b.twin != nil {
+		s.spend(j)
+		s.revoke(b.twin)
+	}
 	s.spend(j)
-	st.jobs[j].batch, st.jobs[j].doneOn = 0, n
-	st.left--
-	st.finished[n]++
+	s.current().finish(j, b.node)
 	return true
 }
 
-// Failed reports a job's error.
+// Failed reports a job's error. It is not held against a job that has another attempt running.
 func (s *Scheduler) Failed(now time.Time, id BatchID, j int, err job.Error) {
-	if !s.Holds(id, j) {
-		return
+	switch st, b := s.current(), s.holder(id, j); {
+	case b == nil:
+	case b.twin != nil:
+		s.spend(j)
+		st.leaveToTwin(b)
+	default:
+		s.charge(j, b.node, err)
+		st.delay(j, b.node.ID, now.Add(backoff(int(st.jobs[j].failures))))
 	}
-	st, n := s.current(), s.batches[id].node
-	s.charge(j, n, err)
-	st.delay(j, n.ID, now.Add(backoff(int(st.jobs[j].failures))))
 }
 
 // Overran reports that a batch has used up its time and gives back every job but the one it runs.
 func (s *Scheduler) Overran(id BatchID, running int, elapsed time.Duration) {
-	if !s.Holds(id, running) {
-		return
+	if b := s.holder(id, running); b != nil {
+		s.setQueued(b, false)
+		s.current().keepOnly(b, running)
+		s.current().measure(1, elapsed)
 	}
-	st, b := s.current(), s.batches[id]
-	for _, j := range st.held(b) {
-		if j != running {
-			st.requeue(j, "")
-		}
-	}
-	b.jobs, b.queued = []int{running}, false
-	st.measure(1, elapsed)
 }
 
 // Finished reports that a node is done with a batch, or does not know it, having run some of its
 // jobs in the given time. The jobs that have no outcome yet are placed again, at no charge.
 func (s *Scheduler) Finished(id BatchID, ran int, elapsed time.Duration) {
 	if b := s.batches[id]; b != nil {
-		s.current().measure(ran, elapsed)
+		st := s.current()
+		st.measure(ran, elapsed)
+		st.ran, st.ranFor = st.ran+ran, st.ranFor+elapsed
 		s.close(b)
 	}
 }
@@ -117,22 +132,33 @@ func (s *Scheduler) charge(j int, n *node, err job.Error) {
 	}
 }
 
-// close ends a batch's life and requeues the jobs that it still holds.
-func (s *Scheduler) close(b *batch) {
-	st := s.current()
-	for _, j := range st.held(b) {
-		st.requeue(j, "")
-	}
-	b.node.batches--
-	delete(s.batches, b.id)
+func (st *stage) holds(b *batch, j int) bool {
+	holder := st.jobs[j].batch
+	return holder == b.id || (b.twin != nil && holder == b.twin.id)
 }
 
 func (st *stage) held(b *batch) []int {
 	var held []int
 	for _, j := range b.jobs {
-		if st.jobs[j].batch == b.id {
+		if st.holds(b, j) {
 			held = append(held, j)
 		}
 	}
 	return held
+}
+
+// keepOnly takes all jobs but one back from a batch.
+func (st *stage) keepOnly(b *batch, kept int) {
+	for _, j := range st.held(b) {
+		if j != kept {
+			st.requeue(j, b.lane.avoid)
+		}
+	}
+	b.jobs = []int{kept}
+}
+
+// leaveToTwin makes the other attempt at a batch's job the only one.
+func (st *stage) leaveToTwin(b *batch) {
+	st.jobs[b.jobs[0]].batch = b.twin.id
+	b.twin.twin, b.twin = nil, nil
 }

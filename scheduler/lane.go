@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/grid/grid/job"
@@ -16,8 +15,9 @@ type lane struct {
 	again []int // jobs that came back
 	fresh []int
 
-	nodes    []*node // those that may take the jobs now
-	hasSpare bool    // one of them is not filled by other runs
+	// Set by routing, while the lane has jobs.
+	reach reach
+	least reluctance // among the nodes in reach
 }
 
 type laneKey struct {
@@ -28,20 +28,21 @@ type laneKey struct {
 	avoid     string // the id of the node on which the jobs failed last
 }
 
-func (st *stage) laneOf(j int, avoid string) *lane {
+// laneFor returns the lane that a job is about to join.
+func (st *stage) laneFor(j int, avoid string) *lane {
 	var p job.Placement
 	if st.Placements != nil {
 		p = st.Placements[j]
 	}
-	key := laneKey{strings.Join(p.Nodes, "\x00"), p.InOrder, p.Pinned, st.jobs[j].suspect, avoid}
+	key := laneKey{strings.Join(p.Nodes, "\x00"), p.InOrder, p.Pinned && len(p.Nodes) > 0, st.jobs[j].suspect, avoid}
 	l := st.lanes[key]
 	if l == nil {
 		l = &lane{laneKey: key, names: p.Nodes}
 		st.lanes[key] = l
 		st.order = append(st.order, l)
 	}
-	if len(l.nodes) == 0 {
-		st.routed = false
+	if l.len() == 0 {
+		st.refilled = append(st.refilled, l)
 	}
 	return l
 }
@@ -66,50 +67,4 @@ func (l *lane) take(n int) []int {
 	jobs := (*from)[:n:n]
 	*from = (*from)[n:]
 	return jobs
-}
-
-// route works out which nodes serve which lanes, if either has changed.
-func (s *Scheduler) route(st *stage) {
-	if st.routed {
-		return
-	}
-	st.routed = true
-	byName := make(map[string]*node)
-	for _, n := range s.nodes {
-		n.lanes = n.lanes[:0]
-		byName[n.Name] = n
-	}
-	for _, l := range st.order {
-		l.nodes = l.candidates(s.nodes, byName)
-		l.hasSpare = slices.ContainsFunc(l.nodes, func(n *node) bool { return !n.filled() })
-		for _, n := range l.nodes {
-			n.lanes = append(n.lanes, l)
-		}
-		if l.stranded() {
-			s.fail(st.blame(l.head(), "", job.Error{
-				Kind:    job.Lost,
-				Message: "it is pinned to node " + strings.Join(l.names, " or ") + ", which is gone",
-			}))
-		}
-	}
-}
-
-func (l *lane) candidates(all []*node, byName map[string]*node) []*node {
-	var nodes []*node
-	for _, name := range l.names {
-		if n := byName[name]; n != nil && (!l.inOrder || len(nodes) == 0) {
-			nodes = append(nodes, n)
-		}
-	}
-	if len(nodes) == 0 && (!l.pinned || len(l.names) == 0) {
-		nodes = slices.Clone(all)
-	}
-	if len(nodes) > 1 {
-		nodes = slices.DeleteFunc(nodes, func(n *node) bool { return n.ID == l.avoid })
-	}
-	return nodes
-}
-
-func (l *lane) stranded() bool {
-	return l.pinned && len(l.names) > 0 && len(l.nodes) == 0 && l.len() > 0
 }

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/grid/grid/job"
@@ -15,29 +14,37 @@ type Node struct {
 	Name  string
 	Slots int // at least 1
 	Busy  int // batches of other runs that it runs or has queued
+
+	// Draining means that it gets only what no other node can take, and that its death is no job's fault.
+	Draining bool
 }
 
 type node struct {
 	Node
-	batches int // ours
-	lanes   []*lane
+	position int      // in the list that SetNodes got
+	batches  []*batch // ours, oldest first
+	lanes    []*lane  // that name it and have jobs
+
+	inOpen  int // its position there from 1, or zero
+	resting bool
 }
 
 // SetNodes gives the live nodes. Of equally loaded ones, the earlier is preferred.
 // A node that is left out has died: its jobs move, and the output that it held is made again.
 func (s *Scheduler) SetNodes(live []Node) {
-	gone := make(map[string]*node, len(s.nodes))
-	for _, n := range s.nodes {
-		gone[n.ID] = n
-	}
-	before := s.nodes
-	s.nodes = make([]*node, len(live))
+	before, gone := s.nodes, s.byID()
+	s.nodes, s.byName, s.slots = make([]*node, len(live)), nil, 0
 	for i, l := range live {
-		n := cmp.Or(gone[l.ID], &node{})
-		n.Node = l
+		n := gone[l.ID]
+		if n == nil {
+			n = &node{}
+		}
+		n.Node, n.position = l, i
 		s.nodes[i] = n
+		s.slots += n.Slots
 		delete(gone, l.ID)
 	}
+	s.findBest()
 	if len(s.stages) == 0 {
 		return
 	}
@@ -50,17 +57,46 @@ func (s *Scheduler) SetNodes(live []Node) {
 	}
 }
 
-// loseBatches moves a dead node's jobs. Only those that it may have been running are charged:
+// findBest picks the two least reluctant nodes, of which a job avoids one at most.
+func (s *Scheduler) findBest() {
+	s.best = slices.Clone(s.nodes)
+	slices.SortFunc(s.best, func(a, b *node) int { return cmp.Compare(a.reluctance(""), b.reluctance("")) })
+	s.best = s.best[:min(2, len(s.best))]
+}
+
+func (s *Scheduler) byID() map[string]*node {
+	if len(s.nodes) == 0 {
+		return nil
+	}
+	byID := make(map[string]*node, len(s.nodes))
+	for _, n := range s.nodes {
+		byID[n.ID] = n
+	}
+	return byID
+}
+
+// named returns the live node with a name, or nil.
+func (s *Scheduler) named(name string) *node {
+	if s.byName == nil {
+		s.byName = make(map[string]*node, len(s.nodes))
+		for _, n := range s.nodes {
+			s.byName[n.Name] = n
+		}
+	}
+	return s.byName[name]
+}
+
+// loseBatches moves a dead node's jobs. Only those that it may have been running lose an attempt:
 // the oldest that it has not reported as queued, as far as its slots go.
 func (s *Scheduler) loseBatches(n *node) {
 	st, slots := s.current(), n.Slots
-	for _, b := range s.liveBatches() {
-		if b.node != n {
-			continue
-		}
+	for _, b := range slices.Clone(n.batches) {
 		if held := st.held(b); len(held) > 0 && !b.queued && slots > 0 {
-			slots--
-			s.charge(held[0], n, job.Error{Kind: job.Lost, Message: "the node died or stopped answering"})
+			if slots--; n.Draining || b.twin != nil {
+				s.spend(held[0])
+			} else {
+				s.charge(held[0], n, job.Error{Kind: job.Lost, Message: "the node died or stopped answering"})
+			}
 		}
 		s.revoke(b)
 	}
@@ -68,7 +104,7 @@ func (s *Scheduler) loseBatches(n *node) {
 
 // loseOutput goes back to the first stage that had left output on the node.
 func (s *Scheduler) loseOutput(n *node) {
-	i := slices.IndexFunc(s.stages, func(st *stage) bool { return st.Local && st.finished[n] > 0 })
+	i := slices.IndexFunc(s.stages, func(st *stage) bool { return len(st.outputs[n]) > 0 })
 	if i < 0 {
 		return
 	}
@@ -76,13 +112,11 @@ func (s *Scheduler) loseOutput(n *node) {
 		s.rewind(i, n)
 	}
 	st := s.current()
-	for j := range st.jobs {
-		if st.jobs[j].doneOn == n {
-			st.jobs[j].doneOn = nil
-			st.left++
-			st.requeue(j, n.ID)
-		}
+	for _, j := range st.outputs[n] {
+		st.left++
+		st.requeue(j, n.ID)
 	}
+	delete(st.outputs, n)
 	delete(st.finished, n)
 }
 
@@ -102,18 +136,6 @@ func (s *Scheduler) rewind(i int, culprit *node) {
 	}
 }
 
-func (s *Scheduler) revoke(b *batch) {
-	s.revoked = append(s.revoked, Revocation{b.id, b.node.ID})
-	s.close(b)
-}
-
-func (s *Scheduler) liveBatches() []*batch {
-	return slices.SortedFunc(maps.Values(s.batches), func(a, b *batch) int { return cmp.Compare(a.id, b.id) })
-}
-
-// filled reports whether other runs take all of the node's slots.
-func (n *node) filled() bool { return n.Busy >= n.Slots }
-
 // credit is how many batches the node may hold. A second batch for each slot hides the round trip
 // of short jobs, and keeps the run's place in line when it has rivals. Otherwise a long job would
 // only wait there while another node is free.
@@ -124,20 +146,5 @@ func (n *node) credit(st *stage) int {
 	return n.Slots
 }
 
-// nextLane returns the lane with the earliest job that the node should take, or nil.
-func (n *node) nextLane() *lane {
-	var next *lane
-	for _, l := range n.lanes {
-		if l.len() == 0 || (n.filled() && l.hasSpare) {
-			continue
-		}
-		if next == nil || l.head() < next.head() {
-			next = l
-		}
-	}
-	return next
-}
-
-func compareLoad(a, b *node) int {
-	return cmp.Compare((a.batches+a.Busy)*b.Slots, (b.batches+b.Busy)*a.Slots)
-}
+// load is how many batches the node has of all runs.
+func (n *node) load() int { return len(n.batches) + n.Busy }

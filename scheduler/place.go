@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
@@ -29,32 +31,25 @@ type Attempt struct {
 type batch struct {
 	id     BatchID
 	node   *node
-	jobs   []int // some may have left since; jobState.batch is the truth
+	lane   *lane
+	jobs   []int // some may have left since; [stage.holds] is the truth
 	queued bool  // the node has said that it waits for a slot
+
+	since  time.Time // when a review first saw it running
+	twin   *batch    // the other live attempt at its one job
+	copied bool      // it has had a twin
 }
 
 // place fills the nodes' credit, always giving the next batch to the least loaded node.
-func (s *Scheduler) place(st *stage) []Batch {
-	if st.waiting == 0 {
-		return nil
-	}
-	var open []*node
-	slots := 0
-	for _, n := range s.nodes {
-		slots += n.Slots
-		if n.batches < n.credit(st) {
-			open = append(open, n)
-		}
-	}
-	var batches []Batch
-	for len(open) > 0 && st.waiting > 0 {
-		n := slices.MinFunc(open, compareLoad)
-		l := n.nextLane()
-		if l != nil {
-			batches = append(batches, s.assign(st, l, n, st.batchSize(l, slots)))
-		}
-		if l == nil || n.batches >= n.credit(st) {
-			open = slices.DeleteFunc(open, func(o *node) bool { return o == n })
+func (s *Scheduler) place(st *stage) (batches []Batch) {
+	for len(s.open) > 0 && st.waiting > 0 {
+		n := s.open[0]
+		if len(n.batches) >= n.credit(st) {
+			s.open.dropFirst()
+		} else if l := st.nextLane(n); l == nil {
+			s.rest(n)
+		} else {
+			batches = append(batches, s.assign(st, l, n))
 		}
 	}
 	return batches
@@ -68,17 +63,53 @@ func (st *stage) batchSize(l *lane, slots int) int {
 	return max(1, min(st.MaxBatch, int(batchTime/st.jobTime), evenShare))
 }
 
-func (s *Scheduler) assign(st *stage, l *lane, n *node, size int) Batch {
-	s.lastID++
-	b := &batch{id: s.lastID, node: n, jobs: l.take(size)}
-	s.batches[b.id] = b
-	n.batches++
-	st.waiting -= len(b.jobs)
-
+func (s *Scheduler) assign(st *stage, l *lane, n *node) Batch {
+	b := s.newBatch(n, l, l.take(st.batchSize(l, s.slots)))
+	if st.waiting -= len(b.jobs); l.len() == 0 {
+		st.withdraw(l)
+	}
 	attempts := make([]Attempt, len(b.jobs))
 	for i, j := range b.jobs {
 		st.jobs[j].batch = b.id
 		attempts[i] = Attempt{Job: j, Number: int(st.jobs[j].attempts) + 1}
 	}
-	return Batch{ID: b.id, Node: n.ID, Alone: l.alone, Jobs: attempts}
+	return b.carrying(attempts)
+}
+
+func (s *Scheduler) newBatch(n *node, l *lane, jobs []int) *batch {
+	s.lastID++
+	b := &batch{id: s.lastID, node: n, lane: l, jobs: jobs}
+	s.batches[b.id] = b
+	n.batches = append(n.batches, b)
+	s.open.add(n)
+	return b
+}
+
+func (b *batch) carrying(attempts []Attempt) Batch {
+	return Batch{ID: b.id, Node: b.node.ID, Alone: b.lane.alone, Jobs: attempts}
+}
+
+// close ends a batch's life and requeues the jobs that it alone still holds.
+func (s *Scheduler) close(b *batch) {
+	st := s.current()
+	if b.twin != nil {
+		b.twin.copied = !b.queued // a copy that never ran does not use up the chance of one
+		st.leaveToTwin(b)
+	}
+	for _, j := range st.held(b) {
+		st.requeue(j, b.lane.avoid)
+	}
+	s.setQueued(b, false)
+	delete(s.batches, b.id)
+	b.node.batches = remove(b.node.batches, b)
+	s.open.add(b.node) // if it is dead, routing starts over before anything is placed
+}
+
+func (s *Scheduler) revoke(b *batch) {
+	s.revoked = append(s.revoked, Revocation{b.id, b.node.ID})
+	s.close(b)
+}
+
+func (s *Scheduler) liveBatches() []*batch {
+	return slices.SortedFunc(maps.Values(s.batches), func(a, b *batch) int { return cmp.Compare(a.id, b.id) })
 }

@@ -6,10 +6,13 @@
 // runs. Neither is safe for concurrent use.
 //
 // Invariants:
-//   - A job is in at most one live batch, and a batch's id is never reused. News of a batch that
-//     is no longer live is ignored, so exactly one attempt of each job counts.
+//   - A job is in at most one live batch, or in two if it has a speculative copy, and its first
+//     result ends the other. A batch's id is never reused, and news of a batch that is no longer
+//     live is ignored. So exactly one attempt of each job counts.
 //   - A stage ends only when all of its jobs have succeeded. If output that it left on a node is
 //     lost, its jobs are redone and every later stage starts over.
+//   - The cost of a batch's news does not grow with the number of nodes, batches or jobs. What
+//     takes a look at them all happens when the nodes are set, or in a review a few times a second.
 package scheduler
 
 import (
@@ -35,12 +38,20 @@ type Scheduler struct {
 	retries int
 
 	nodes       []*node
+	byName      map[string]*node // made when needed
+	best        []*node
+	slots       int
+	open        openNodes
+	resting     []*node // with credit, but not open until there are jobs for any node
 	noNodeSince time.Time
 
 	stages  []*stage // the last one is being worked on
 	batches map[BatchID]*batch
 	lastID  BatchID
 	revoked []Revocation
+
+	queued     int // batches
+	nextReview time.Time
 
 	reruns  int
 	rewinds int
@@ -55,6 +66,7 @@ func New(retries int) *Scheduler {
 // Decisions is what the caller must do.
 type Decisions struct {
 	Revoke []Revocation // tell these nodes to drop these batches
+	Recall []Revocation // tell these nodes to drop these batches unless they have begun, and to say so
 	Start  []Batch      // send these batches
 
 	// StageDone means that every job of the current stage has succeeded.
@@ -76,7 +88,7 @@ type Revocation struct {
 
 // Begin starts the stage after the current one, which must be done.
 func (s *Scheduler) Begin(spec Stage) {
-	s.stages = append(s.stages, newStage(spec))
+	s.stages = append(s.stages, s.newStage(spec))
 }
 
 // Depth returns the number of stages in force. It falls when lost output sends the run back.
@@ -100,27 +112,33 @@ func (s *Scheduler) Decide(now time.Time) Decisions {
 	s.revoked = nil
 	st := s.current()
 	if s.err == nil && st.left > 0 {
-		d.Wake = st.release(now)
+		d.wakeBy(st.release(now))
 		s.route(st)
-		if deadline, waiting := s.awaitNode(now); waiting {
-			d.Wake = deadline
-		}
+		d.wakeBy(s.awaitNode(now))
 	}
 	if s.err == nil {
 		d.Start = s.place(st)
 		d.StageDone = st.left == 0
+		s.review(now, st, &d)
 	}
 	d.Err = s.err
 	return d
 }
 
+// wakeBy brings Wake forward to a time, unless that is zero.
+func (d *Decisions) wakeBy(t time.Time) {
+	if !t.IsZero() && (d.Wake.IsZero() || t.Before(d.Wake)) {
+		d.Wake = t
+	}
+}
+
 func (s *Scheduler) current() *stage { return s.stages[len(s.stages)-1] }
 
-// awaitNode reports until when the run waits for a node, if it has none.
-func (s *Scheduler) awaitNode(now time.Time) (deadline time.Time, waiting bool) {
+// awaitNode returns until when the run waits for a node, if it has none.
+func (s *Scheduler) awaitNode(now time.Time) (deadline time.Time) {
 	if len(s.nodes) > 0 {
 		s.noNodeSince = time.Time{}
-		return time.Time{}, false
+		return time.Time{}
 	}
 	if s.noNodeSince.IsZero() {
 		s.noNodeSince = now
@@ -129,7 +147,7 @@ func (s *Scheduler) awaitNode(now time.Time) (deadline time.Time, waiting bool) 
 	if !now.Before(deadline) {
 		s.fail(&job.Error{Kind: job.Lost, Message: fmt.Sprintf("no node that can run the jobs has been alive for %v", patience)})
 	}
-	return deadline, true
+	return deadline
 }
 
 func (s *Scheduler) fail(err *job.Error) {

@@ -15,12 +15,19 @@ type Stage struct {
 
 	Placements []job.Placement // one a job, or nil to run them all anywhere
 	Done       []int           // jobs that have succeeded already
+	Holders    []string        // in a Local stage, the id of the node with the output of each of those
 
 	// MaxBatch is how many jobs may travel together. Zero means one.
 	MaxBatch int
 
 	// Local means that the jobs leave their output on their nodes, for the next stage to fetch.
 	Local bool
+
+	// Balance moves queued batches to free slots. It takes nodes whose Busy is known.
+	Balance bool
+
+	// Speculate gives a job that takes much longer than the others a second attempt beside the first.
+	Speculate bool
 }
 
 type stage struct {
@@ -28,43 +35,44 @@ type stage struct {
 	jobs []jobState
 	left int // jobs yet to succeed
 
-	lanes   map[laneKey]*lane
-	order   []*lane // as they were made, so that decisions do not depend on map order
-	routed  bool    // the lanes and the nodes know each other
-	waiting int     // jobs in lanes
-	delayed delayHeap
+	lanes    map[laneKey]*lane
+	order    []*lane // as they were made, so that decisions do not depend on map order
+	routed   bool    // the lanes and the nodes know each other,
+	refilled []*lane // but for these
+	anywhere []*lane // those with jobs for any node
+	waiting  int     // jobs in lanes
+	delayed  delayHeap
 
-	jobTime  time.Duration // a moving average; zero until measured
+	jobTime time.Duration // a moving average; zero until measured
+	ran     int           // jobs in all finished batches,
+	ranFor  time.Duration // and how long they took
+
 	finished map[*node]int
+	outputs  map[*node][]int // of a Local stage's jobs
 }
 
 type jobState struct {
-	batch    BatchID // the live batch that holds the job, or zero
-	doneOn   *node
-	attempts int32 // that were started
-	failures int32 // that were charged
-	suspect  bool  // it was in a process that crashed, and runs alone from now on
+	batch    BatchID // the live batch that holds the job, or zero; that batch's twin holds it too
+	attempts int32   // that were started
+	failures int32   // that were charged
+	suspect  bool    // it was in a process that crashed, and runs alone from now on
 }
 
-func newStage(spec Stage) *stage {
+func (s *Scheduler) newStage(spec Stage) *stage {
 	st := &stage{
 		Stage:    spec,
 		jobs:     make([]jobState, spec.Jobs),
-		left:     spec.Jobs - len(spec.Done),
+		left:     spec.Jobs,
 		lanes:    map[laneKey]*lane{},
 		finished: map[*node]int{},
 	}
-	done := make([]bool, spec.Jobs)
-	for _, j := range spec.Done {
-		done[j] = true
-	}
 	var l *lane
-	for j := range st.jobs {
-		if done[j] {
+	for j, done := range s.takeDone(st) {
+		if done {
 			continue
 		}
 		if l == nil || spec.Placements != nil {
-			l = st.laneOf(j, "")
+			l = st.laneFor(j, "")
 		}
 		l.fresh = append(l.fresh, j)
 		st.waiting++
@@ -72,10 +80,38 @@ func newStage(spec Stage) *stage {
 	return st
 }
 
+// takeDone marks the jobs that need not run, which leaves out those whose output died with its node.
+func (s *Scheduler) takeDone(st *stage) []bool {
+	var live map[string]*node
+	if st.Local {
+		live, st.outputs = s.byID(), map[*node][]int{}
+	}
+	done := make([]bool, st.Jobs)
+	for i, j := range st.Done {
+		if !st.Local {
+			done[j] = true
+			st.left--
+		} else if n := live[st.Holders[i]]; n != nil {
+			done[j] = true
+			st.finish(j, n)
+		}
+	}
+	return done
+}
+
+func (st *stage) finish(j int, n *node) {
+	st.jobs[j].batch = 0
+	st.left--
+	st.finished[n]++
+	if st.Local {
+		st.outputs[n] = append(st.outputs[n], j)
+	}
+}
+
 // requeue puts a job ahead of those that were never sent. It stays off the named node if it can.
 func (st *stage) requeue(j int, avoid string) {
 	st.jobs[j].batch = 0
-	l := st.laneOf(j, avoid)
+	l := st.laneFor(j, avoid)
 	l.again = append(l.again, j)
 	st.waiting++
 }
