@@ -164,9 +164,7 @@ func TestRunOutlivesItsCoordinator(t *testing.T) {
 			orders[20].Gate = "open"
 			run := g.submit(t, probe.All, orders)
 			await(t, "the journal", func() bool { return journalled(t, g.Nodes[0], run.ID()) == 20 })
-			for _, mark := range s.marks("job-*") {
-				check(t, os.Remove(mark))
-			}
+			s.clear(t, "job-*")
 
 			g.Nodes[0].Kill()
 			if len(flags) == 1 {

@@ -21,10 +21,13 @@ func (f Filter) Allows(m Member) bool {
 }
 
 // Eligible returns the live members that pass the filter, or an error that says why none does.
+// It leaves out those that are draining, unless all are.
 func (r *Roster) Eligible(f Filter) ([]Member, error) {
 	all, _ := r.Members()
 	members := slices.DeleteFunc(slices.Clone(all), func(m Member) bool { return !f.Allows(m) })
 	switch {
+	case slices.ContainsFunc(members, func(m Member) bool { return !m.Draining }):
+		return slices.DeleteFunc(members, func(m Member) bool { return m.Draining }), nil
 	case len(members) > 0:
 		return members, nil
 	case len(all) == 0:

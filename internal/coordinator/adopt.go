@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -15,30 +16,42 @@ const (
 	settleTime = time.Second
 )
 
-// AdoptOrphans takes over the runs whose coordinator is gone, now and whenever a node leaves,
-// until the coordinator is closed. The node must be on the roster.
+// AdoptOrphans takes over the runs that have no coordinator, and hands over the node's own while it
+// drains, until the coordinator is closed. The node must be on the roster.
 func (c *Coordinator) AdoptOrphans() {
-	c.wg.Go(func() {
-		timer := time.NewTimer(settleTime)
-		defer timer.Stop()
-		if c.Self.Lone {
-			timer.Reset(0)
+	c.wg.Go(c.adoptRegularly)
+	c.wg.Go(c.handOverWhileDraining)
+}
+
+func (c *Coordinator) adoptRegularly() {
+	if !c.Self.Lone && wait.For(c.ctx, settleTime) != nil {
+		return
+	}
+	for c.ctx.Err() == nil {
+		_, changed := c.Roster.Members()
+		if err := c.adoptAll(c.ctx); err != nil && c.ctx.Err() == nil {
+			c.Log.Warn("could not look for orphaned runs", "err", err)
 		}
-		var changed <-chan struct{}
-		for {
-			select {
-			case <-c.ctx.Done():
-				return
-			case <-changed:
-			case <-timer.C:
-			}
-			_, changed = c.Roster.Members()
-			if err := c.adoptAll(c.ctx); err != nil && c.ctx.Err() == nil {
-				c.Log.Warn("could not look for orphaned runs", "err", err)
-			}
-			timer.Reset(adoptEvery)
+		select {
+		case <-c.ctx.Done():
+		case <-changed:
+		case <-c.orphaned:
+		case <-time.After(adoptEvery):
 		}
-	})
+	}
+}
+
+func (c *Coordinator) noteOrphan(*string) {
+	select {
+	case c.orphaned <- struct{}{}:
+	default:
+	}
+}
+
+// mayAdopt reports whether a run that this node does not coordinate is for it to take. One that it
+// holds was dropped for want of the store, and no other node will.
+func (c *Coordinator) mayAdopt(record store.Record) bool {
+	return record.Holder == c.Self.ID || (!c.Roster.Alive(record.Holder) && !c.draining())
 }
 
 func (c *Coordinator) adoptAll(ctx context.Context) error {
@@ -56,7 +69,7 @@ func (c *Coordinator) adoptAll(ctx context.Context) error {
 
 func (c *Coordinator) adopt(ctx context.Context, id string) error {
 	record, err := c.Store.Run(ctx, id)
-	if err != nil || (record.Holder != c.Self.ID && c.Roster.Alive(record.Holder)) {
+	if err != nil || !c.mayAdopt(record) {
 		return err
 	}
 	spec, err := c.Store.Spec(ctx, id)
@@ -69,6 +82,7 @@ func (c *Coordinator) adopt(ctx context.Context, id string) error {
 	}
 	r := c.newRun(spec)
 	r.adopted, r.record.Submitted = true, record.Submitted
+	r.record.State, r.record.Stages, r.record.Retries = record.State, record.Stages, record.Retries
 	if !c.reserve(r) {
 		return nil
 	}

@@ -1,8 +1,8 @@
 // Package coordinator carries runs from submission to outcome.
 //
 // A run is recorded before it is acknowledged, and one node at a time holds the claim on it. When
-// that node is gone, another adopts the run and goes on from its journal. Output is published only
-// after the last job, and the final record is written last.
+// that node is gone or lets go, another adopts the run and goes on from its journal. Output is
+// published only after the last job, and the final record is written last.
 package coordinator
 
 import (
@@ -47,6 +47,8 @@ type Coordinator struct {
 	stop context.CancelCauseFunc
 	wg   sync.WaitGroup
 
+	orphaned chan struct{} // a run has been let go
+
 	mu   sync.Mutex
 	runs map[string]*run // from before they are recorded until they are tidied
 	line *scheduler.Queue[*run]
@@ -57,6 +59,7 @@ var errClosing = errors.New("the node is stopping")
 // New returns a coordinator that listens at the node's address.
 func New(cfg Config) (*Coordinator, error) {
 	c := &Coordinator{Config: cfg, runs: map[string]*run{}, line: scheduler.NewQueue[*run](maxActive)}
+	c.orphaned = make(chan struct{}, 1)
 	c.ctx, c.stop = context.WithCancelCause(context.Background())
 	return c, errors.Join(
 		protocol.Inspect.Serve(c.Bus, c.Self.ID, c.inspect),
@@ -64,6 +67,7 @@ func New(cfg Config) (*Coordinator, error) {
 		protocol.WatchRun.Serve(c.Bus, c.Self.ID, c.watch),
 		protocol.Cancel.Serve(c.Bus, c.Self.ID, done(c.cancel)),
 		protocol.Release.Serve(c.Bus, c.Self.ID, done(c.release)),
+		protocol.Orphaned.Listen(c.Bus, bus.All, c.noteOrphan),
 	)
 }
 

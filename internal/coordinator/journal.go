@@ -40,13 +40,17 @@ func (j *journal) keepUp(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		switch err := errors.Join(j.log.save(ctx, j.claim), j.write(ctx)); {
+		switch err := j.flush(ctx); {
 		case errors.Is(err, store.ErrFenced):
 			j.cancel(store.ErrFenced)
 		case err != nil && ctx.Err() == nil:
 			j.Log.Warn("the journal is behind", "run", j.spec.ID, "err", err)
 		}
 	}
+}
+
+func (j *journal) flush(ctx context.Context) error {
+	return errors.Join(j.log.save(ctx, j.claim), j.write(ctx))
 }
 
 // write saves what the ledger has now.
@@ -70,16 +74,16 @@ func (j *journal) write(ctx context.Context) error {
 	return nil
 }
 
-// replay restores what earlier coordinators have saved, and returns the journal's length.
-func (r *run) replay(ctx context.Context) (entries int, err error) {
+// replay restores what earlier coordinators have saved.
+func (r *run) replay(ctx context.Context) error {
 	lines, err := r.Store.Log(ctx, r.spec.ID)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	r.log.restore(lines)
 	for entry, err := range r.claim.Replay(ctx) {
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if entry.Jobs != nil {
 			r.ledger.list(*entry.Jobs, nil)
@@ -87,12 +91,12 @@ func (r *run) replay(ctx context.Context) (entries int, err error) {
 		}
 		for _, result := range entry.Results {
 			if err := r.ledger.add(result); err != nil {
-				return 0, err
+				return err
 			}
 			r.count(result.Counters)
 		}
 		r.ledger.markSaved(entry)
-		entries++
+		r.journal.next++
 	}
-	return entries, nil
+	return nil
 }

@@ -53,6 +53,7 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 			Stages:      []job.Stage{},
 		},
 	}
+	r.journal = &journal{run: r}
 	r.ctx, r.cancel = context.WithCancelCause(c.ctx)
 	return r
 }
@@ -62,6 +63,10 @@ func (r *run) carryOut() {
 	defer r.ledger.close()
 	err := r.perform()
 	if errors.Is(err, errClosing) || errors.Is(err, store.ErrFenced) {
+		return
+	}
+	if errors.Is(err, errHandedOver) {
+		r.letGo()
 		return
 	}
 	ctx := r.Coordinator.ctx
@@ -74,7 +79,7 @@ func (r *run) carryOut() {
 }
 
 // perform computes the run, unless an earlier coordinator has, and publishes the outcome.
-func (r *run) perform() (err error) {
+func (r *run) perform() error {
 	ctx := r.ctx
 	if timeout := r.spec.Policy.Timeout; timeout > 0 {
 		var cancel context.CancelFunc
@@ -82,13 +87,11 @@ func (r *run) perform() (err error) {
 		ctx, cancel = context.WithDeadlineCause(ctx, r.snapshot().Submitted.Add(timeout), cause)
 		defer cancel()
 	}
-	journalled := 0
 	if r.adopted {
-		if journalled, err = r.replay(r.Coordinator.ctx); err != nil {
+		if err := r.replay(r.Coordinator.ctx); err != nil {
 			return err
 		}
 	}
-	r.journal = &journal{run: r, next: journalled}
 	defer r.journal.start()()
 	select {
 	case <-r.admitted:
@@ -156,14 +159,16 @@ func (r *run) finish(ctx context.Context, failure error) error {
 
 // jobPlan returns the plan that runs the given stages on the run's nodes.
 func (r *run) jobPlan(stages ...func() (dispatch.Stage, error)) dispatch.Plan {
+	earlier := r.snapshot().Retries
 	return dispatch.Plan{
-		Work:    r.spec.Work(protocol.LaneJob),
-		Nodes:   jobNodes(r.spec),
-		Retries: r.spec.Policy.Retries,
-		Stages:  stages,
-		Log:     r.log.add,
+		Work:      r.spec.Work(protocol.LaneJob),
+		Nodes:     jobNodes(r.spec),
+		Retries:   r.spec.Policy.Retries,
+		Speculate: r.spec.Task.Speculate,
+		Stages:    stages,
+		Log:       r.log.add,
 		Progress: func(stages []job.Stage, reruns int) {
-			r.update(func(record *job.Run) { record.Stages, record.Retries = stages, reruns })
+			r.update(func(record *job.Run) { record.Stages, record.Retries = stages, earlier+reruns })
 		},
 	}
 }

@@ -38,9 +38,10 @@ type Stage struct {
 // A Plan is the jobs of a session, and what to do with their news.
 // Its functions, except Answer, are called one at a time and should not block.
 type Plan struct {
-	Work    protocol.Work
-	Nodes   cluster.Filter
-	Retries int
+	Work      protocol.Work
+	Nodes     cluster.Filter
+	Retries   int
+	Speculate bool // with copies of stragglers
 
 	// Stages are made one after the other, each when the one before is done.
 	Stages []func() (Stage, error)

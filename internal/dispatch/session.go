@@ -135,6 +135,9 @@ func (s *session) act(ctx context.Context) (wake time.Time, finished bool, err e
 		if d.Err != nil {
 			return wake, false, d.Err
 		}
+		for _, r := range d.Recall {
+			s.send(r.Node, protocol.Order{Recall: []uint64{uint64(r.Batch)}})
+		}
 		for _, b := range d.Start {
 			s.start(ctx, b)
 		}
@@ -164,6 +167,8 @@ func (s *session) begin() error {
 		Done:       next.Done,
 		MaxBatch:   batchLimit(next),
 		Local:      next.Local,
+		Balance:    s.plan.Work.Lane == protocol.LaneJob,
+		Speculate:  s.plan.Speculate,
 	})
 	s.reportProgress()
 	return nil
@@ -192,7 +197,7 @@ func (s *session) refreshNodes() (changed <-chan struct{}) {
 		if !s.plan.Nodes.Allows(m) {
 			continue
 		}
-		n := scheduler.Node{ID: m.ID, Name: m.Name, Slots: m.Slots}
+		n := scheduler.Node{ID: m.ID, Name: m.Name, Slots: m.Slots, Draining: m.Draining}
 		if s.plan.Work.Lane == protocol.LaneJob {
 			n.Busy = m.Busy(s.plan.Work.Run)
 		}

@@ -42,6 +42,7 @@ type TaskInfo struct {
 	Lines     bool   `json:"lines,omitempty"` // its records are lines of text
 	Pairs     bool   `json:"pairs,omitempty"` // its rows are keys with values
 	Unordered bool   `json:"unordered,omitempty"`
+	Speculate bool   `json:"speculate,omitempty"`
 }
 
 // ReadsInput reports whether the task reads records and writes rows, rather than giving one value.

@@ -21,6 +21,9 @@ const (
 	Release  = bus.Method[string, struct{}]("release") // a run's output has been delivered
 )
 
+// Orphaned tells all coordinators the id of a run that has been let go.
+const Orphaned = bus.Topic[string]("orphaned")
+
 // To the node that holds a file.
 const (
 	Locate = bus.Method[Lookup, []shuffle.Extent]("locate")
@@ -34,7 +37,8 @@ type Order struct {
 
 	Batch  *Batch   `json:"batch,omitempty"`
 	Revoke []uint64 `json:"revoke,omitempty"`
-	Probe  []uint64 `json:"probe,omitempty"` // the worker answers with those it does not know
+	Recall []uint64 `json:"recall,omitempty"` // drop those that have not begun; then as Probe
+	Probe  []uint64 `json:"probe,omitempty"`  // the worker answers with those it does not know
 	End    bool     `json:"end,omitempty"`
 	Abort  bool     `json:"abort,omitempty"` // with End: leave no process of the session alive
 }

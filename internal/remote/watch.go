@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -57,6 +58,9 @@ func (f *follower) follow(ctx context.Context) (job.Run, error) {
 
 // watch follows the run for as long as one node coordinates it.
 func (f *follower) watch(ctx context.Context, holder string) (job.Run, error) {
+	if holder == "" {
+		return job.Run{}, errors.New("the run waits to be adopted")
+	}
 	if f.cancel {
 		if _, err := request(ctx, f.conn, holder, protocol.Cancel, f.id, watchTimeout); err != nil {
 			return job.Run{}, err
@@ -112,7 +116,7 @@ func (c *Conn) Runs(ctx context.Context, limit int) ([]job.Run, error) {
 
 // liveStatus asks an unfinished run's coordinator, and falls back on the stored record.
 func (c *Conn) liveStatus(ctx context.Context, record store.Record, withLog bool) (status protocol.Status, live bool) {
-	if !record.State.Over() {
+	if record.Holder != "" {
 		w := protocol.Watch{Run: record.ID, Log: withLog}
 		if status, err := request(ctx, c, record.Holder, protocol.WatchRun, w, watchTimeout); err == nil {
 			return status, true

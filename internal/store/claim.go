@@ -72,7 +72,7 @@ func (c *Claim) Fix(ctx context.Context, outcome protocol.Outcome) error {
 	return write(ctx, c, outcomePrefix+c.id, outcome, recordOwner(c.id))
 }
 
-// Finish writes the final record, and ends the claim.
+// Finish writes the run's record, and ends the claim. Unless the run is over, any node may adopt it.
 func (c *Claim) Finish(ctx context.Context, run job.Run) error {
 	c.holder = ""
 	return c.putRecord(ctx, run)

@@ -34,6 +34,8 @@ type session struct {
 	// Guarded by the worker's mutex.
 	batches map[uint64]*execution
 	silent  int
+	awaited bool // the dispatcher has yet to show, by a probe for nothing, that all reports have reached it
+	mapped  bool
 }
 
 // newSession returns a session that the worker keeps only if the order brings a batch.

@@ -76,11 +76,16 @@ func (w *Worker) Load() map[string]int {
 	return w.queues[protocol.LaneJob].Load()
 }
 
-// Idle reports whether no run or call has anything here.
+// Idle reports whether the node could stop without costing a run or call any work.
 func (w *Worker) Idle() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return len(w.sessions) == 0
+	for _, s := range w.sessions {
+		if s.awaited || s.mapped || len(s.batches) > 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (w *Worker) obey(o *protocol.Order) {
@@ -93,7 +98,7 @@ func (w *Worker) obey(o *protocol.Order) {
 	if s == nil {
 		s = w.newSession(o)
 	}
-	s.silent = 0
+	s.silent, s.awaited = 0, o.Batch != nil || len(o.Probe)+len(o.Recall)+len(o.Revoke) > 0
 	s.from.Store(&o.From)
 	if o.Batch != nil {
 		w.admit(s, o.Batch)
@@ -101,6 +106,10 @@ func (w *Worker) obey(o *protocol.Order) {
 	for _, id := range o.Revoke {
 		w.revoke(s, id)
 	}
+	for _, id := range o.Recall {
+		w.recall(s, id)
+	}
+	s.answerProbe(o.Recall)
 	s.answerProbe(o.Probe)
 	if o.End {
 		w.end(s, o.Abort)
@@ -114,6 +123,7 @@ func (w *Worker) admit(s *session, b *protocol.Batch) {
 	}
 	e := newExecution(s, b)
 	s.batches[b.ID] = e
+	s.mapped = s.mapped || b.Step == protocol.StepMap
 	queue := w.queues[b.Work.Lane]
 	if queue == nil {
 		w.begin(e)
@@ -167,6 +177,10 @@ func (w *Worker) freeSlot(e *execution) {
 func (w *Worker) forget(e *execution) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.drop(e)
+}
+
+func (w *Worker) drop(e *execution) {
 	s := e.session
 	delete(s.batches, e.batch.ID)
 	if len(s.batches) == 0 && s.isCall() && w.sessions[s.id] == s {
@@ -178,10 +192,16 @@ func (w *Worker) forget(e *execution) {
 func (w *Worker) revoke(s *session, id uint64) {
 	if e := s.batches[id]; e != nil {
 		e.cancel()
-		if !e.begun {
-			w.queues[e.batch.Work.Lane].Remove(s.rival(), e)
-			delete(s.batches, id)
-		}
+		w.recall(s, id)
+	}
+}
+
+// recall drops a batch unless it has begun.
+func (w *Worker) recall(s *session, id uint64) {
+	if e := s.batches[id]; e != nil && !e.begun {
+		e.cancel()
+		w.queues[e.batch.Work.Lane].Remove(s.rival(), e)
+		w.drop(e)
 	}
 }
 
