@@ -40,6 +40,7 @@ type Reply struct {
 	// A scan gets the whole partition as a file on its own machine, or else pages.
 	Snapshot *viewfile.Snapshot `json:"snapshot,omitempty"`
 	Page     viewfile.Page      `json:"page,omitzero"`
+	Content  string             `json:"content,omitempty"` // that the page is of, in a [JointScan]
 	Size     Size               `json:"size,omitzero"`
 	Local    bool               `json:"local,omitempty"`
 
@@ -66,6 +67,9 @@ type Scan struct {
 	Filter    fieldop.Filter `json:"filter,omitzero"`
 	Fields    []string       `json:"fields,omitempty"`
 	Measure   bool           `json:"measure,omitempty"` // reply with the size alone
+
+	// Contents makes it a [JointScan] of these, which are stored with the cache.
+	Contents []string `json:"contents,omitempty"`
 
 	Cursor Cursor `json:"cursor,omitzero"` // go on from here,
 	Close  bool   `json:"close,omitempty"` // or give it up

@@ -6,23 +6,15 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/view"
 	"github.com/grid/grid/internal/viewfile"
 )
 
-const (
-	pageBytes = 256 << 10
-
-	// pageTime bounds the search for a filter's next matches, well within the asker's patience.
-	pageTime = time.Second
-
-	cursorLife = 10 * time.Minute
-	linkLife   = time.Minute
-)
+const linkLife = time.Minute
 
 // scanRemotely serves [protocol.Scan]. A failure travels in the reply, to keep its code.
 func (s *Service) scanRemotely(ctx context.Context, scan *cacheop.Scan) (cacheop.Reply, error) {
@@ -34,11 +26,14 @@ func (s *Service) scanRemotely(ctx context.Context, scan *cacheop.Scan) (cacheop
 // Scan takes a scan one step. An asker on this machine may get the view's file to read for itself.
 func (s *Service) Scan(ctx context.Context, scan *cacheop.Scan, local bool) (reply cacheop.Reply, err error) {
 	if scan.Cursor.ID != 0 {
-		reader := s.scans.take(scan.Cursor.ID)
-		if reader == nil {
+		left := s.scans.take(scan.Cursor.ID)
+		if left == nil {
 			return reply, errors.New("the scan was left waiting for too long")
 		}
-		return s.nextPage(scan, reader)
+		return s.nextPage(scan, left)
+	}
+	if len(scan.Contents) > 0 {
+		return s.beginJoint(ctx, scan)
 	}
 	if reply, err = s.begin(ctx, scan); err != nil || reply.Snapshot == nil {
 		return reply, err
@@ -51,21 +46,27 @@ func (s *Service) Scan(ctx context.Context, scan *cacheop.Scan, local bool) (rep
 	if err != nil {
 		return cacheop.Reply{}, err
 	}
-	return s.nextPage(scan, reader)
+	return s.nextPage(scan, readings{{Reader: reader}})
+}
+
+// scanned checks a scan, and returns what it reads.
+func (s *Service) scanned(ctx context.Context, scan *cacheop.Scan) (*catalog.Cache, *partition, error) {
+	cache, err := s.Catalog.Current(ctx, scan.Cache)
+	if err != nil {
+		return nil, nil, cacheop.AsFailure(err, cacheop.Unavailable)
+	}
+	if scan.Partition < 0 || scan.Partition >= cache.Partitions() {
+		return nil, nil, cacheop.Failf(cacheop.Invalid, "cache %s has no partition %d", cache.Name, scan.Partition)
+	}
+	return cache, s.partition(cache.Space, cache.Bucket(scan.Partition)), scan.Filter.Validate()
 }
 
 func (s *Service) begin(ctx context.Context, scan *cacheop.Scan) (reply cacheop.Reply, err error) {
-	cache, err := s.Catalog.Current(ctx, scan.Cache)
+	cache, p, err := s.scanned(ctx, scan)
 	if err != nil {
-		return reply, cacheop.AsFailure(err, cacheop.Unavailable)
-	}
-	if err := scan.Filter.Validate(); err != nil {
 		return reply, err
 	}
-	if scan.Partition < 0 || scan.Partition >= cache.Partitions() {
-		return reply, cacheop.Failf(cacheop.Invalid, "cache %s has no partition %d", cache.Name, scan.Partition)
-	}
-	p, content := s.partition(cache.Space, cache.Bucket(scan.Partition)), cmp.Or(scan.Cache.Content, cache.Content)
+	content := cmp.Or(scan.Cache.Content, cache.Content)
 	viewErr := p.view(ctx, func() {
 		switch table := p.tables[content]; {
 		case scan.Cache.Content == "" && s.isRetired(content):
@@ -112,64 +113,62 @@ func open(scan *cacheop.Scan, table *view.Table, position uint64) (reply cacheop
 	return reply, err
 }
 
-func (s *Service) nextPage(scan *cacheop.Scan, reader *viewfile.Reader) (reply cacheop.Reply, err error) {
-	for began := time.Now(); err == nil && !scan.Close; {
-		if len(reply.Page.Data) >= pageBytes || time.Since(began) > pageTime {
-			reply.Cursor = cacheop.Cursor{Node: s.Self.ID, ID: s.scans.put(reader)}
-			return reply, nil
+// beginJoint takes the snapshots of a [cacheop.JointScan] under one look at the view.
+func (s *Service) beginJoint(ctx context.Context, scan *cacheop.Scan) (reply cacheop.Reply, err error) {
+	_, p, err := s.scanned(ctx, scan)
+	if err != nil {
+		return reply, err
+	}
+	var all readings
+	if viewErr := p.view(ctx, func() { all, err = p.openAll(scan.Contents) }); viewErr != nil {
+		return reply, cacheop.AsFailure(viewErr, cacheop.Unavailable)
+	}
+	reply.Cursor = s.keep(all)
+	return reply, err
+}
+
+// openAll needs the lock for reading.
+func (p *partition) openAll(contents []string) (all readings, err error) {
+	now := time.Now().UnixMilli()
+	for _, content := range contents {
+		table := p.tables[content]
+		if table == nil {
+			continue
 		}
-		var page viewfile.Page
-		if page, err = reader.Next(); err == nil {
-			err = scan.SiftPage(&reply.Page, page)
+		var reader *viewfile.Reader
+		snapshot, err := table.Snapshot(p.position, now)
+		if err == nil {
+			reader, err = snapshot.Open()
 		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return reply, errors.Join(err, reader.Close())
-}
-
-// scans holds the readers of remote scans between their pages. Each page gets a new id, so a page
-// that is lost on the way cannot be skipped by asking again.
-type scans struct {
-	mu      sync.Mutex
-	lastID  uint64
-	waiting map[uint64]cursor
-}
-
-type cursor struct {
-	reader *viewfile.Reader
-	since  time.Time
-}
-
-func (ss *scans) put(reader *viewfile.Reader) uint64 {
-	ss.mu.Lock()
-	defer ss.mu.Unlock()
-	if ss.waiting == nil {
-		ss.waiting = map[uint64]cursor{}
-	}
-	ss.lastID++
-	ss.waiting[ss.lastID] = cursor{reader, time.Now()}
-	return ss.lastID
-}
-
-func (ss *scans) take(id uint64) *viewfile.Reader {
-	ss.mu.Lock()
-	defer ss.mu.Unlock()
-	defer delete(ss.waiting, id)
-	return ss.waiting[id].reader
-}
-
-func (ss *scans) expire()   { ss.closeOlder(cursorLife) }
-func (ss *scans) closeAll() { ss.closeOlder(-1) }
-
-func (ss *scans) closeOlder(age time.Duration) {
-	ss.mu.Lock()
-	defer ss.mu.Unlock()
-	for id, c := range ss.waiting {
-		if time.Since(c.since) > age {
-			_ = c.reader.Close() // only read
-			delete(ss.waiting, id)
+		if err != nil {
+			all.close()
+			return nil, err
 		}
+		all = append(all, reading{reader, content})
 	}
+	return all, nil
+}
+
+func (s *Service) nextPage(scan *cacheop.Scan, left readings) (reply cacheop.Reply, err error) {
+	if !scan.Close {
+		reply.Content, err = left[0].content, left[0].fill(&reply.Page, scan)
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+		left[:1].close()
+		left = left[1:]
+	case err != nil || scan.Close:
+		left.close()
+		return reply, err
+	}
+	reply.Cursor = s.keep(left)
+	return reply, nil
+}
+
+// keep returns the cursor of what a scan has left to read, if there is anything.
+func (s *Service) keep(left readings) cacheop.Cursor {
+	if len(left) == 0 {
+		return cacheop.Cursor{}
+	}
+	return cacheop.Cursor{Node: s.Self.ID, ID: s.scans.put(left)}
 }

@@ -57,7 +57,10 @@ func (s *Store) putDataset(ctx context.Context, d Dataset, replaces func(owner s
 	if err != nil {
 		return err
 	}
-	for d.Created = time.Now().UTC(); ; {
+	if d.Created.IsZero() {
+		d.Created = time.Now().UTC()
+	}
+	for {
 		old, revision, err := get[Dataset](ctx, s, key)
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
@@ -86,4 +89,14 @@ func (s *Store) RemoveDataset(ctx context.Context, name string) error {
 		return err
 	}
 	return s.DropBlobs(ctx, d.Owner)
+}
+
+// DiscardDataset drops blobs that were stored for a dataset, unless it has got them.
+// Nobody may publish them any more.
+func (s *Store) DiscardDataset(ctx context.Context, name, owner string) error {
+	d, err := s.Dataset(ctx, name)
+	if d.Owner == owner || (err != nil && !errors.Is(err, ErrNotFound)) {
+		return err
+	}
+	return s.DropBlobs(ctx, owner)
 }

@@ -160,3 +160,13 @@ func (s *Store) RemoveFile(ctx context.Context, hash string) error {
 		return false, err
 	})
 }
+
+// DiscardFile deletes a plugin's file, unless the plugin is recorded or being deployed.
+func (s *Store) DiscardFile(ctx context.Context, hash string) error {
+	return s.TakeTurns(ctx, hash, func() error {
+		if _, err := s.Plugin(ctx, hash); !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		return s.RemoveFile(ctx, hash)
+	})
+}
