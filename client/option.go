@@ -35,6 +35,17 @@ func Label(key, value string) Option {
 	}
 }
 
+// Env sets a variable in the environment of the task's processes. They are kept warm only for runs
+// and calls with the same variables, so pass what differs from one call to the next as its argument.
+func Env(key, value string) Option {
+	return func(p *protocol.Policy) {
+		if p.Env == nil {
+			p.Env = map[string]string{}
+		}
+		p.Env[key] = value
+	}
+}
+
 // Prefer says to which copies of a cache's partitions jobs go, and with _shards which are read at all.
 // The preference is as for affinity.ParsePreference.
 func Prefer(preference string) Option { return func(p *protocol.Policy) { p.Prefer = preference } }

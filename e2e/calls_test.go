@@ -48,7 +48,7 @@ func failingCalls(t *testing.T, g *grid) {
 	_, err := client.Call(ctx, g.probe, probe.Do, probe.Order{Do: "fail"})
 	wantEqual(t, "code", jobError(t, err).Code, "E42")
 
-	seen := must[probe.Seen](t)(client.Call(ctx, g.probe, probe.Do, probe.Order{Do: "exit", Times: 1, Dir: t.TempDir()}))
+	seen := must[probe.Seen](t)(client.Call(ctx, g.probe, probe.Do, probe.Order{Do: "exit", Times: 1, Dir: string(newStage(t))}))
 	wantEqual(t, "checkpoint after an exit", seen.Checkpoint, 100)
 
 	_, err = client.Call(ctx, g.probe, client.Named[int, int]("length"), 5)
@@ -60,7 +60,7 @@ func failingCalls(t *testing.T, g *grid) {
 
 	short, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 	defer cancel()
-	if _, err = client.Call(short, g.probe, probe.Do, probe.Order{Dir: t.TempDir(), Gate: "never"}); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err = client.Call(short, g.probe, probe.Do, probe.Order{Dir: string(newStage(t)), Gate: "never"}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the deadline", err)
 	}
 

@@ -134,7 +134,13 @@ func toJSON(t *testing.T, v any) string {
 // A stage is a folder in which the probe's jobs leave marks and wait for gates.
 type stage string
 
-func newStage(t *testing.T) stage { return stage(t.TempDir()) }
+// newStage is open to all, as the jobs of a node that runs as root are another user's.
+func newStage(t *testing.T) stage {
+	dir := must[string](t)(os.MkdirTemp("", "grid-stage"))
+	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	check(t, os.Chmod(dir, 0o777))
+	return stage(dir)
+}
 
 // orders returns n copies of an order, numbered and set on the stage.
 func (s stage) orders(n int, o probe.Order) []probe.Order {

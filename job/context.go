@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/limit"
@@ -16,6 +17,7 @@ type Host interface {
 	Self() Node
 	Nodes() []Node
 	Attempt() int
+	Scratch() string
 	Source() (file string, line int64)
 	Logger() *slog.Logger
 	Count(name string, delta int64)
@@ -43,6 +45,10 @@ func Nodes(ctx context.Context) []Node { return ask(ctx, Host.Nodes, nil) }
 
 // Attempt returns which attempt at the job this is, from 1.
 func Attempt(ctx context.Context) int { return ask(ctx, Host.Attempt, 1) }
+
+// Scratch returns the absolute path of the run's own folder on this node, which its jobs there share.
+// What they leave in it is removed. Outside a job it is the system's temporary folder.
+func Scratch(ctx context.Context) string { return ask(ctx, Host.Scratch, os.TempDir()) }
 
 // Logger returns a logger whose records go to the run's log. A call's go to the node's log.
 func Logger(ctx context.Context) *slog.Logger { return ask(ctx, Host.Logger, slog.Default()) }

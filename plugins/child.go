@@ -13,13 +13,15 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/grid/grid/internal/jobfile"
 )
 
 // A child is the operating system's process, as go-plugin's runner.
 type child struct {
 	cfg       Config
 	env       []string
-	theirs    []*os.File // the ends that it inherits: output, frames, handshake
+	theirs    []*os.File // the ends that it inherits: output, frames, handshake, files
 	handshake *os.File
 	output    *output
 	onExit    func()
@@ -32,17 +34,23 @@ type child struct {
 	over    bool // it must not be started or signalled any more
 }
 
-func newChild(cfg Config) (*child, *conn[Command, Event], error) {
+// newProcess makes all that a process needs, but does not start it.
+func newProcess(cfg Config) (*Process, error) {
 	ours, theirs, err := pipes()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	frames, err := newConn[Command, Event](ours[1])
 	if err != nil {
 		closeAll(ours, theirs)
-		return nil, nil, err
+		return nil, err
 	}
-	return &child{
+	files, err := newConn[jobfile.Request, jobfile.Request](ours[3])
+	if err != nil {
+		closeAll(ours, theirs)
+		return nil, errors.Join(err, frames.socket.Close())
+	}
+	return &Process{frames: frames, files: files, child: &child{
 		cfg:       cfg,
 		env:       slices.Clone(cfg.Env),
 		theirs:    theirs,
@@ -51,12 +59,12 @@ func newChild(cfg Config) (*child, *conn[Command, Event], error) {
 		exited:    make(chan struct{}),
 		// A process that it started may have escaped the group with these descriptors.
 		onExit: func() { _, _ = frames.socket.CloseRead(), ours[2].Close() },
-	}, frames, nil
+	}}, nil
 }
 
-// pipes returns both ends of the output pipe, the frames socket and the handshake pipe.
+// pipes returns both ends of the output pipe, the frames socket, the handshake pipe and the files socket.
 func pipes() (ours, theirs []*os.File, err error) {
-	for _, open := range []func() (*os.File, *os.File, error){os.Pipe, socketpair, os.Pipe} {
+	for _, open := range []func() (*os.File, *os.File, error){os.Pipe, socketpair, os.Pipe, socketpair} {
 		our, their, err := open()
 		if err != nil {
 			closeAll(ours, theirs)
@@ -107,9 +115,13 @@ func (c *child) Start(context.Context) error {
 func (c *child) spawn() (*exec.Cmd, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	program, err := c.program()
+	if err != nil {
+		return nil, err
+	}
 	for tries := 1; !c.over; tries++ {
-		cmd := exec.Command(c.cfg.Argv[0], c.cfg.Argv[1:]...)
-		cmd.Env, cmd.Dir, cmd.SysProcAttr = c.env, c.cfg.Dir, processAttributes()
+		cmd := &exec.Cmd{Path: program, Args: c.cfg.Argv, Env: c.env, Dir: c.cfg.Dir, SysProcAttr: processAttributes()}
+		cmd.SysProcAttr.Credential = c.cfg.User
 		cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.theirs[0], c.theirs[0], c.theirs[1:]
 		err := cmd.Start()
 		if errors.Is(err, syscall.ETXTBSY) && tries < 20 {
@@ -124,6 +136,19 @@ func (c *child) spawn() (*exec.Cmd, error) {
 		return cmd, err
 	}
 	return nil, context.Canceled
+}
+
+// program returns the path to run. Another user may have no way to the file but its descriptor.
+func (c *child) program() (string, error) {
+	if c.cfg.User == nil {
+		return c.cfg.Argv[0], nil
+	}
+	file, err := os.Open(c.cfg.Argv[0])
+	if err != nil {
+		return "", err
+	}
+	c.theirs = append(c.theirs, file)
+	return "/proc/self/fd/" + strconv.Itoa(programFD), nil
 }
 
 func (c *child) pid() int {

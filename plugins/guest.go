@@ -14,11 +14,14 @@ import (
 	"github.com/grid/grid/job"
 )
 
+// scratch is read before a task can change the environment.
+var scratch = os.TempDir()
+
 // A guest is the task process's end of the frames.
 type guest struct {
 	frames *conn[Event, Command]
 	node   job.Node
-	dir    string
+	dir    string // where main has left the working directory
 	tasks  []step.Task
 	caches step.Caches
 	crew   crew.Crew
@@ -64,7 +67,7 @@ func (g *guest) obey(c Command) {
 		g.memory.use(c.Run.Work.MemoryLimit)
 		if c.Run.Work.Run != g.run {
 			g.run, g.shared = c.Run.Work.Run, &step.Shared{}
-			_ = os.Chdir(g.dir) // an earlier run may have left it; if it is gone, so is the node
+			_ = os.Chdir(g.dir) // an earlier run may have left it; if it is gone, so is this process
 		}
 		ctx, cancel := batchContext(c.Run)
 		g.cancels[c.Run.ID] = cancel
@@ -88,7 +91,7 @@ func batchContext(b *protocol.Batch) (context.Context, context.CancelFunc) {
 
 func (g *guest) execute(ctx context.Context, b *protocol.Batch, shared *step.Shared) {
 	task := g.find(b)
-	scope := &step.Scope{Batch: b.ID, Work: b.Work, Node: g.node, Link: g, Shared: shared, Caches: &g.caches}
+	scope := &step.Scope{Batch: b.ID, Work: b.Work, Node: g.node, Scratch: scratch, Link: g, Shared: shared, Caches: &g.caches}
 	runBatch(b, g.report, func(j protocol.Job) (protocol.Result, bool) {
 		return task.Run(ctx, scope, b.Step, j), ctx.Err() == nil
 	})

@@ -14,6 +14,8 @@ import (
 const (
 	framesFD    = 3
 	handshakeFD = 4
+	filesFD     = 5
+	programFD   = 6 // only if it runs as another user
 )
 
 const pluginName = "tasks"

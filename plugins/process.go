@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -28,6 +29,7 @@ type Config struct {
 	Argv         []string
 	Env          []string // all of it
 	Dir          string
+	User         *syscall.Credential // nil for the node's own; needs Linux
 	Node         job.Node
 	StartTimeout time.Duration
 	Print        func(line string) // gets standard output and error
@@ -37,31 +39,35 @@ type Config struct {
 type Process struct {
 	child  *child
 	frames *conn[Command, Event]
+	files  *fileConn
 }
 
 // Start runs a plugin and shakes hands with it. The caller must call Wait on the process.
 func Start(ctx context.Context, cfg Config) (*Process, error) {
-	ch, frames, err := newChild(cfg)
+	p, err := newProcess(cfg)
 	if err != nil {
 		return nil, err
 	}
+	ch := p.child
 	timeout := cmp.Or(cfg.StartTimeout, DefaultStartTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not reach Serve within %v", timeout))
 	defer cancel()
 	defer context.AfterFunc(ctx, ch.kill)()
 
 	var socketDir string
-	p := &Process{child: ch, frames: frames}
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  handshake,
 		Plugins:          plugin.PluginSet{pluginName: tasksPlugin{}},
 		Logger:           hclog.NewNullLogger(),
 		SkipHostEnv:      true,
 		StartTimeout:     2 * timeout, // ours comes first
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot()},
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot(cfg.User)},
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, dir string) (runner.Runner, error) {
 			socketDir, ch.env = dir, append(ch.env, cmd.Env...)
-			return ch, nil
+			if cfg.User == nil {
+				return ch, nil
+			}
+			return ch, os.Lchown(dir, int(cfg.User.Uid), int(cfg.User.Gid))
 		},
 	})
 	err = attach(client, cfg.Node)
@@ -72,8 +78,9 @@ func Start(ctx context.Context, cfg Config) (*Process, error) {
 	return p, nil
 }
 
-func socketRoot() string {
-	if dir := os.TempDir(); len(dir) <= maxSocketDir {
+// socketRoot avoids the node's own temporary folder for another user, to whom it may be closed.
+func socketRoot(user *syscall.Credential) string {
+	if dir := os.TempDir(); user == nil && len(dir) <= maxSocketDir {
 		return dir
 	}
 	return "/tmp"
@@ -129,7 +136,7 @@ const exitGrace = 200 * time.Millisecond
 // go-plugin's connection and goroutines end with the process.
 func (p *Process) Wait() *job.Error {
 	status := p.child.finish(exitGrace)
-	_ = p.frames.socket.Close()
+	_, _ = p.frames.socket.Close(), p.files.socket.Close()
 
 	cause, stack := p.child.output.lastWords()
 	if exit, ok := errors.AsType[*exec.ExitError](status); !ok || exit.Success() {

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/go-plugin"
 
 	"github.com/grid/grid/internal/heap"
+	"github.com/grid/grid/internal/jobfile"
+	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/step"
 	"github.com/grid/grid/job"
 )
@@ -22,12 +24,11 @@ func Serve(tasks []step.Task) {
 		fmt.Fprintf(os.Stderr, "This is a Grid plugin. Run its tasks with: gridctl submit %s [TASK]\n", os.Args[0])
 		os.Exit(2)
 	}
-	frames, err := newConn[Event, Command](os.NewFile(framesFD, "frames"))
+	frames, err := reachNode()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "reach the node:", err)
 		os.Exit(1)
 	}
-	syscall.CloseOnExec(handshakeFD)
 	heap.Pace(garbageRoom)
 
 	orphaned := make(chan os.Signal, 1)
@@ -44,7 +45,9 @@ func Serve(tasks []step.Task) {
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
 		Plugins: plugin.PluginSet{pluginName: tasksPlugin{func(node job.Node) {
 			os.Stdout, os.Stderr = stdout, stderr // go-plugin has diverted them
-			_ = os.Unsetenv(handshake.MagicCookieKey)
+			for _, name := range protocol.HandshakeEnv {
+				_ = os.Unsetenv(name) // the programs that jobs run are no plugins
+			}
 			go func() {
 				newGuest(frames, node, tasks).serve()
 				killGroup()
@@ -52,6 +55,18 @@ func Serve(tasks []step.Task) {
 		}}},
 	})
 	os.Exit(1)
+}
+
+// reachNode takes over the inherited descriptors, so that the programs that jobs run get none.
+func reachNode() (*conn[Event, Command], error) {
+	syscall.CloseOnExec(handshakeFD)
+	syscall.CloseOnExec(programFD)
+	files, err := newConn[jobfile.Request, jobfile.Request](os.NewFile(filesFD, "files"))
+	if err != nil {
+		return nil, err
+	}
+	jobfile.Delegate((&fileAsker{conn: files}).ask)
+	return newConn[Event, Command](os.NewFile(framesFD, "frames"))
 }
 
 // killGroup ends this process and whatever its jobs have started.

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/jobfile"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/step"
@@ -39,20 +40,23 @@ func readRecords[Rec any](a *step.Attempt, j protocol.ReadJob, yield func(Rec) e
 		return err
 	}
 	c := &cursor[Rec]{attempt: a, reader: reader}
-	for i := range j.Spans {
-		c.span = &j.Spans[i]
-		if err := c.readSpan(yield); err != nil {
+	paths := make([]string, len(j.Spans))
+	for i, span := range j.Spans {
+		paths[i] = span.Path
+	}
+	left := j.Spans
+	for file, err := range jobfile.OpenEach(paths) {
+		if c.span, left = &left[0], left[1:]; err != nil {
+			return c.unreadable(err)
+		}
+		if err := c.readSpan(file, yield); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *cursor[Rec]) readSpan(yield func(Rec) error) error {
-	file, err := os.Open(c.span.Path)
-	if err != nil {
-		return c.unreadable(err)
-	}
+func (c *cursor[Rec]) readSpan(file *os.File, yield func(Rec) error) error {
 	defer file.Close() //nolint:errcheck // only read
 
 	for _, b := range c.span.Blocks {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/jobfile"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
 )
@@ -29,7 +30,7 @@ type rowWriter[Row any] struct {
 
 // writeRows returns the rows that produce emits.
 func writeRows[Row any](path string, format block.Format, row form[Row], produce func(*rowWriter[Row]) error) (protocol.Part, error) {
-	file, err := os.Create(path)
+	file, err := jobfile.Create(path)
 	if err != nil {
 		return protocol.Part{}, err
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +37,17 @@ func same[T any](_ context.Context, arg T) (T, error)      { return arg, nil }
 
 func collect[T any](_ context.Context, results iter.Seq[T]) ([]T, error) {
 	return slices.Collect(results), nil
+}
+
+func TestScratchFolderIsEachRunsOwn(t *testing.T) {
+	claim := task.Func("claim", func(ctx context.Context, name string) (struct{}, error) {
+		return struct{}{}, os.Mkdir(filepath.Join(job.Scratch(ctx), name), 0o700)
+	})
+	for range 2 {
+		if _, err := tasktest.Run(t, claim, "mine"); err != nil {
+			t.Error(err)
+		}
+	}
 }
 
 func TestJobsGoWhereTheyArePlaced(t *testing.T) {

@@ -49,6 +49,30 @@ func labelFlag(flags *pflag.FlagSet, labels *map[string]string, usage string) {
 	})
 }
 
+// envFlag collects its values unchecked, for [parseEnv]: pflag quotes a value that it refuses, and
+// these may be secrets.
+func envFlag(flags *pflag.FlagSet, given *[]string) {
+	flags.StringArrayVar(given, "env", nil, "`KEY=VALUE` for the task's environment; KEY alone passes on yours (repeatable)")
+}
+
+func parseEnv(given []string) (map[string]string, error) {
+	env := map[string]string{}
+	for _, text := range given {
+		name, value, set := strings.Cut(text, "=")
+		if !set {
+			value, set = os.LookupEnv(name)
+		}
+		env[name] = value
+		if err := (protocol.Policy{Env: env}).Validate(); err != nil {
+			return nil, usagef("--env: %v", err)
+		}
+		if !set {
+			return nil, usagef("--env %s: the variable is not set; set it, or give %[1]s=VALUE", name)
+		}
+	}
+	return env, nil
+}
+
 // inputFlags says how to read files.
 func inputFlags(flags *pflag.FlagSet, in *remote.Input) {
 	in.Stdin = os.Stdin

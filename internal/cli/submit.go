@@ -30,6 +30,7 @@ const (
 type submitOptions struct {
 	remote.Submission
 	argFile string
+	env     []string
 	mode    string
 	near    job.Data
 	printer printer
@@ -60,6 +61,7 @@ TASK can be left out if the plugin has only one.`,
 	flags.StringVar(&o.near.Cache, "near", "", "run a task.Func on the owner of --key in this `cache`")
 	flags.StringArrayVar((*[]string)(&o.near.Key), "key", nil, "affinity `key` for --near (repeat it for each part)")
 	preferFlag(flags, &o.Policy.Prefer)
+	envFlag(flags, &o.env)
 	flags.BoolVarP(&o.Detached, "detach", "d", false, "print the run's id and do not wait")
 	labelFlag(flags, &o.Policy.Labels, "run jobs only on nodes with this `KEY=VALUE` (repeatable)")
 	flags.IntVar(&o.Policy.Priority, "priority", 0, "runs of higher priority get free slots first")
@@ -83,7 +85,10 @@ func submitArgs(_ *cobra.Command, args []string) error {
 }
 
 // prepare checks what can be checked without a cluster.
-func (o *submitOptions) prepare(ctx context.Context) error {
+func (o *submitOptions) prepare(ctx context.Context) (err error) {
+	if o.Policy.Env, err = parseEnv(o.env); err != nil {
+		return err
+	}
 	if name, ok := strings.CutPrefix(o.printer.file, remote.DatasetPrefix); ok {
 		if err := store.CheckName(name); err != nil {
 			return usage(err)

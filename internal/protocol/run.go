@@ -22,6 +22,7 @@ type Policy struct {
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
 	Timeout     time.Duration     `json:"timeout,omitempty"` // of the whole run, from its submission
 	MemoryLimit int64             `json:"memory_limit,omitempty"`
+	Env         map[string]string `json:"env,omitempty"` // for task processes; never to be shown
 }
 
 // Validate refuses settings that have no meaning.
@@ -30,7 +31,7 @@ func (p Policy) Validate() error {
 		return errors.New("retries, timeouts and memory limits cannot be negative")
 	}
 	_, err := affinity.ParsePreference(p.Prefer)
-	return err
+	return errors.Join(err, checkEnv(p.Env))
 }
 
 // A Spec is everything that it takes to carry out a run. It is stored until the run is over.
@@ -52,7 +53,7 @@ type Spec struct {
 
 // Work returns what the run's batches in a lane share.
 func (s *Spec) Work(lane Lane) Work {
-	w := Work{Run: s.ID, Lane: lane, Binary: s.Binary, Task: s.Task.Name, MemoryLimit: s.Policy.MemoryLimit}
+	w := Work{Run: s.ID, Lane: lane, Binary: s.Binary, Task: s.Task.Name, MemoryLimit: s.Policy.MemoryLimit, Env: s.Policy.Env}
 	if lane != LaneDriver {
 		w.Priority, w.JobTimeout, w.KeepLocal = s.Policy.Priority, s.Policy.JobTimeout, s.KeepLocal
 	}

@@ -53,9 +53,10 @@ type JobList struct {
 }
 
 // A Desk is where a job that reads or writes bulk data works. The worker fills it in, having copied
-// whatever the job needs into local files: a task process touches nothing else.
+// whatever the job needs into local files: a task process touches nothing else, and reaches them
+// through package jobfile.
 type Desk struct {
-	Output string `json:"output"` // the file to write
+	Output string `json:"output"` // the file to write; temporary files may add to its name
 	Temp   string `json:"temp"`   // a folder for the job alone
 	Budget int64  `json:"budget"` // bytes of memory for sorting and merging
 }

@@ -14,7 +14,7 @@ import (
 
 // Version is spoken between a node and a task process. Raise it with any change that an older
 // plugin would misunderstand.
-const Version = 1
+const Version = 2
 
 // A Lane says which of a node's slots a session's jobs take.
 type Lane uint8

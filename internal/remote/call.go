@@ -45,7 +45,7 @@ func (c *Conn) Call(ctx context.Context, t *Target, jobs protocol.JobList, accep
 			return err
 		}
 	}
-	work := protocol.Work{Call: ident.New(), Lane: protocol.LaneCall, Binary: t.Plugin.Binary, Task: t.Task, JobTimeout: t.Policy.JobTimeout}
+	work := protocol.Work{Call: ident.New(), Lane: protocol.LaneCall, Binary: t.Plugin.Binary, Task: t.Task, JobTimeout: t.Policy.JobTimeout, Env: t.Policy.Env}
 	return c.dispatcher.RunStage(ctx, dispatch.Plan{Work: work, Nodes: t.nodes(), Retries: t.Policy.Retries}, dispatch.Stage{
 		Name:   "call",
 		Step:   protocol.StepJob,

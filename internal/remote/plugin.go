@@ -148,7 +148,7 @@ func copyInto(dir, hash, path string) error {
 	}
 	defer os.Remove(to.Name()) //nolint:errcheck // it is gone if all went well
 	_, err = io.Copy(to, from)
-	if err := errors.Join(err, to.Chmod(0o700), to.Close()); err != nil {
+	if err := errors.Join(err, to.Chmod(0o555), to.Close()); err != nil {
 		return err
 	}
 	return os.Rename(to.Name(), filepath.Join(dir, hash))

@@ -22,11 +22,8 @@ type source struct {
 	err  *error
 }
 
-func openSource(path string, firstErr *error) (*source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
+// newSource takes over the file.
+func newSource(file *os.File, firstErr *error) (*source, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, errors.Join(err, file.Close())

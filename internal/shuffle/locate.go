@@ -4,13 +4,19 @@ import (
 	"bytes"
 	"encoding/binary"
 	"sort"
+
+	"github.com/grid/grid/internal/jobfile"
 )
 
 // Locate returns the extents of a sorter's file that hold exactly the keys in
 // r: one for each run that has any. A missing or truncated file is an error.
 func Locate(path string, runs []Run, r Range) ([]Extent, error) {
+	file, err := jobfile.Open(path)
+	if err != nil {
+		return nil, err
+	}
 	var readErr error
-	src, err := openSource(path, &readErr)
+	src, err := newSource(file, &readErr)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,9 @@ import (
 	"context"
 	"math"
 	"math/bits"
+	"slices"
+
+	"github.com/grid/grid/internal/jobfile"
 )
 
 // A merger reads extents as one sequence of groups. Its cursors meet in a tree
@@ -49,8 +52,11 @@ func newMerger(ctx context.Context, extents []Extent, budget int) *merger {
 	m := &merger{sources: map[string]*source{}, ctx: ctx, done: ctx.Done()}
 	readSize := min(powerOfTwo(budget/2/len(extents)+1)/2, maxReadSize)
 	m.cursors = make([]cursor, 0, len(extents))
+	if m.err = m.openSources(extents); m.err != nil {
+		return m
+	}
 	for _, e := range extents {
-		if m.open(e, readSize); m.err != nil {
+		if m.addCursor(e, readSize); m.err != nil {
 			return m
 		}
 	}
@@ -59,15 +65,27 @@ func newMerger(ctx context.Context, extents []Extent, budget int) *merger {
 	return m
 }
 
-func (m *merger) open(e Extent, readSize int) {
-	src := m.sources[e.Path]
-	if src == nil {
-		if src, m.err = openSource(e.Path, &m.err); m.err != nil {
-			return
-		}
-		m.sources[e.Path] = src
+func (m *merger) openSources(extents []Extent) error {
+	paths := make([]string, len(extents))
+	for i, e := range extents {
+		paths[i] = e.Path
 	}
-	if src.holds(e.Offset, e.Size) {
+	slices.Sort(paths)
+	for file, err := range jobfile.OpenEach(slices.Compact(paths)) {
+		if err != nil {
+			return err
+		}
+		src, err := newSource(file, &m.err)
+		if err != nil {
+			return err
+		}
+		m.sources[file.Name()] = src
+	}
+	return nil
+}
+
+func (m *merger) addCursor(e Extent, readSize int) {
+	if src := m.sources[e.Path]; src.holds(e.Offset, e.Size) {
 		buf := borrow(min(readSize, powerOfTwo(int(e.Size))))
 		c := cursor{span: span{source: src}, maxHead: readSize / 2, end: e.Offset + e.Size, buf: buf}
 		c.seek(e.Offset)

@@ -3,15 +3,17 @@ package shuffle
 import (
 	"cmp"
 	"context"
-	"os"
+	"crypto/rand"
 	"slices"
+
+	"github.com/grid/grid/internal/jobfile"
 )
 
 // A mergePlan merges extents through temporary files until few are left.
 type mergePlan struct {
 	extents []Extent // none empty
 	budget  int
-	dir     string
+	prefix  string   // of the paths of its files
 	temps   []string // the files that it has made and not yet removed
 	last    Output   // of the file that it made last
 }
@@ -37,7 +39,7 @@ func (p *mergePlan) narrow(ctx context.Context, n int) error {
 }
 
 func (p *mergePlan) merge(ctx context.Context, extents []Extent) (Extent, error) {
-	file, err := os.CreateTemp(p.dir, "merge-")
+	file, err := jobfile.Create(p.prefix + rand.Text())
 	if err != nil {
 		return Extent{}, err
 	}
@@ -63,7 +65,7 @@ func (p *mergePlan) merge(ctx context.Context, extents []Extent) (Extent, error)
 // costs only space, until its folder goes.
 func (p *mergePlan) removeTemp(path string) {
 	if i := slices.Index(p.temps, path); i >= 0 {
-		_ = os.Remove(path)
+		_ = jobfile.Remove(path)
 		p.temps = slices.Delete(p.temps, i, i+1)
 	}
 }

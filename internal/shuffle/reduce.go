@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"slices"
 )
 
@@ -23,7 +24,7 @@ func Reduce[K, V any](ctx context.Context, extents []Extent, budget int64, tempD
 	if err := ctx.Err(); err != nil || len(extents) == 0 {
 		return err
 	}
-	plan := mergePlan{extents: extents, budget: clampBudget(budget), dir: tempDir}
+	plan := mergePlan{extents: extents, budget: clampBudget(budget), prefix: filepath.Join(tempDir, "merge-")}
 	defer plan.removeTemps()
 	if err := plan.narrow(ctx, fanIn(plan.budget)); err != nil {
 		return err

@@ -2,8 +2,8 @@ package shuffle
 
 import (
 	"fmt"
-	"os"
 
+	"github.com/grid/grid/internal/jobfile"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/sortkey"
 )
@@ -54,7 +54,7 @@ func NewSorter[K, V any](path string, budget int64, combine func(V, V) V) (*Sort
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	file, err := jobfile.Create(path)
 	if err != nil {
 		return nil, err
 	}

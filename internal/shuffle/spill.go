@@ -3,9 +3,8 @@ package shuffle
 import (
 	"bytes"
 	"context"
-	"os"
-	"path/filepath"
 
+	"github.com/grid/grid/internal/jobfile"
 	"github.com/grid/grid/internal/limit"
 )
 
@@ -94,10 +93,10 @@ func mergeRuns(path string, runs []Run, budget int) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	plan := mergePlan{extents: extents, budget: budget, dir: filepath.Dir(path)}
+	plan := mergePlan{extents: extents, budget: budget, prefix: path + "."}
 	defer plan.removeTemps()
 	if err := plan.narrow(context.Background(), 1); err != nil {
 		return Output{}, err
 	}
-	return plan.last, os.Rename(plan.extents[0].Path, path)
+	return plan.last, jobfile.Rename(plan.extents[0].Path, path)
 }

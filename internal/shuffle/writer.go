@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+
+	"github.com/grid/grid/internal/jobfile"
 )
 
 // A writer writes runs to a file. It keeps its first error for endRun.
@@ -90,5 +92,5 @@ func (w *writer) finish() (Output, error) {
 // discard closes and removes the file. Its caller has a better error to report.
 func (w *writer) discard() {
 	_ = w.file.Close()
-	_ = os.Remove(w.file.Name())
+	_ = jobfile.Remove(w.file.Name())
 }

@@ -19,12 +19,13 @@ type Link interface {
 
 // A Scope is what the jobs of one batch have in common.
 type Scope struct {
-	Batch  uint64
-	Work   protocol.Work
-	Node   job.Node
-	Link   Link
-	Shared *Shared
-	Caches *Caches
+	Batch   uint64
+	Work    protocol.Work
+	Node    job.Node
+	Scratch string
+	Link    Link
+	Shared  *Shared
+	Caches  *Caches
 }
 
 // Shared holds what a task's setup has built for one run in one process.
@@ -108,6 +109,9 @@ func (a *Attempt) Nodes() []job.Node {
 	answer, _ := a.Ask(context.Background(), protocol.Question{Nodes: true}) // a live node always answers
 	return answer.Nodes
 }
+
+// Scratch implements [job.Host].
+func (a *Attempt) Scratch() string { return a.scope.Scratch }
 
 // Attempt implements [job.Host].
 func (a *Attempt) Attempt() int { return a.job.Attempt }

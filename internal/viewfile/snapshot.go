@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/grid/grid/internal/jobfile"
 )
 
 // pageSize is large enough to hide the cost of a read, and small enough for the
@@ -28,12 +30,12 @@ func (s Snapshot) Open() (*Reader, error) {
 	if s.Path == "" && s.Size == 0 {
 		return &Reader{snapshot: s}, nil
 	}
-	file, err := os.Open(s.Path)
+	file, err := jobfile.Open(s.Path)
 	if err != nil {
 		return nil, fmt.Errorf("open view snapshot: %w", err)
 	}
 	// The node may have cleared the link away in the meantime.
-	if err := os.Remove(s.Path); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := jobfile.Remove(s.Path); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, errors.Join(fmt.Errorf("open view snapshot: %w", err), file.Close())
 	}
 	return &Reader{snapshot: s, file: file}, nil

@@ -53,13 +53,14 @@ func (bs *binaries) path(ctx context.Context, hash string) (string, error) {
 		return "", ctx.Err()
 	}
 	path := filepath.Join(bs.dir, filepath.Base(hash))
-	if _, err := os.Stat(path); err == nil && (f.checked || matches(path, hash)) {
-		f.checked = true
-		return path, nil
+	if _, err := os.Stat(path); err != nil || (!f.checked && !matches(path, hash)) {
+		f.checked = false
+		if err := bs.download(ctx, hash, path); err != nil {
+			return "", err
+		}
 	}
-	err := bs.download(ctx, hash, path)
-	f.checked = err == nil
-	return path, err
+	f.checked = true
+	return path, os.Chmod(path, 0o555) // for the tasks' user to run, whatever the umask
 }
 
 func (bs *binaries) download(ctx context.Context, hash, path string) error {

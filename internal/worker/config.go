@@ -25,4 +25,8 @@ type Config struct {
 	MemoryLimit  int64 // of a task process, unless its run says otherwise
 	StartTimeout time.Duration
 	TaskUser     string // whom task processes run as; empty for the default
+
+	// DiskFull returns an error while the data folder's disk is below its reserve. It is called often,
+	// and may be nil.
+	DiskFull func() error
 }

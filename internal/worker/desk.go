@@ -15,9 +15,17 @@ import (
 	"github.com/grid/grid/job"
 )
 
+func (e *execution) needsDesk() bool {
+	step := e.batch.Step
+	return step == protocol.StepMap || step == protocol.StepTransform || step == protocol.StepReduce
+}
+
 // runAtDesk runs the one job of a batch that reads and writes bulk data: it brings the input to
 // this node, and afterwards takes the rows to the store.
 func (e *execution) runAtDesk() (*protocol.Report, error) {
+	if err := e.session.worker.checkDisk(); err != nil {
+		return nil, err
+	}
 	desk, err := e.newDesk()
 	if err != nil {
 		return nil, err
@@ -30,13 +38,7 @@ func (e *execution) runAtDesk() (*protocol.Report, error) {
 		}
 	}()
 
-	j := &e.batch.Jobs[0]
-	if e.batch.Step == protocol.StepReduce {
-		err = amend(&j.Arg, func(r *protocol.ReduceJob) error { r.Desk = desk; return e.gather(r) })
-	} else {
-		err = amend(&j.Arg, func(r *protocol.ReadJob) error { r.Desk = desk; return e.localize(r) })
-	}
-	if err != nil {
+	if err := e.furnish(desk); err != nil {
 		return nil, err
 	}
 	report, err := e.runInProcess()
@@ -47,6 +49,30 @@ func (e *execution) runAtDesk() (*protocol.Report, error) {
 		return report, nil
 	}
 	return report, amend(&report.Results[0].Value, e.storePart)
+}
+
+// furnish gives the job its desk and its input.
+func (e *execution) furnish(desk protocol.Desk) error {
+	e.grant.addDesk(desk)
+	arg := &e.batch.Jobs[0].Arg
+	if e.batch.Step == protocol.StepReduce {
+		return amend(arg, func(j *protocol.ReduceJob) error {
+			j.Desk = desk
+			err := e.gather(j)
+			for _, extent := range j.Extents {
+				e.grant.add(extent.Path, mayRead)
+			}
+			return err
+		})
+	}
+	return amend(arg, func(j *protocol.ReadJob) error {
+		j.Desk = desk
+		err := e.localize(j)
+		for _, span := range j.Spans {
+			e.grant.add(span.Path, mayRead)
+		}
+		return err
+	})
 }
 
 func (e *execution) newDesk() (protocol.Desk, error) {

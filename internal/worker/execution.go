@@ -22,6 +22,7 @@ type execution struct {
 	cancel  context.CancelFunc
 	arrived time.Time
 	final   chan *protocol.Report
+	grant   grant
 
 	settled bool // guarded by the pool's mutex
 
@@ -40,14 +41,11 @@ func (e *execution) user() string { return e.batch.Work.Run + e.batch.Work.Call 
 
 // run returns the batch's last report.
 func (e *execution) run() *protocol.Report {
-	var report *protocol.Report
-	var err error
-	switch e.batch.Step {
-	case protocol.StepMap, protocol.StepTransform, protocol.StepReduce:
-		report, err = e.runAtDesk()
-	default:
-		report, err = e.runInProcess()
+	run := e.runInProcess
+	if e.needsDesk() {
+		run = e.runAtDesk
 	}
+	report, err := run()
 	if lost, ok := errors.AsType[*lostInput](err); ok {
 		e.session.worker.Log.Warn("could not fetch map output", "run", e.batch.Work.Run, "err", lost.err)
 		report = &protocol.Report{Phase: protocol.InputLost, Holder: lost.holder}
@@ -55,12 +53,21 @@ func (e *execution) run() *protocol.Report {
 		failure := protocol.Result{Index: e.batch.Jobs[0].Index, Err: bus.AsError(err)}
 		report = &protocol.Report{Phase: protocol.Finished, Results: []protocol.Result{failure}}
 	}
-	report.Batch = e.batch.ID
+	e.address(report)
 	return report
 }
 
+// address readies a report for the dispatcher.
+func (e *execution) address(report *protocol.Report) {
+	pool := &e.session.worker.pool
+	report.Batch, report.Err = e.batch.ID, pool.explainDenial(report.Err)
+	for i := range report.Results {
+		report.Results[i].Err = pool.explainDenial(report.Results[i].Err)
+	}
+}
+
 func (e *execution) runInProcess() (*protocol.Report, error) {
-	pool := e.session.worker.pool
+	pool := &e.session.worker.pool
 	p, id := pool.enter(e)
 	defer pool.leave(p, id)
 	select {
@@ -82,7 +89,7 @@ func (e *execution) runInProcess() (*protocol.Report, error) {
 	defer context.AfterFunc(e.ctx, func() { p.interrupt(id, stopped) })()
 
 	batch := *e.batch
-	batch.ID, batch.Work.MemoryLimit = id, p.memoryLimit
+	batch.ID, batch.Work.MemoryLimit, batch.Work.Env = id, p.memoryLimit, nil
 	if batch.Remaining > 0 {
 		batch.Remaining = max(batch.Remaining-time.Since(e.arrived), 1)
 	}
@@ -110,5 +117,8 @@ func (e *execution) callCaches(call *cacheop.Call) *cacheop.Reply {
 	}
 	reply, err := e.session.worker.Caches.Call(e.ctx, call)
 	reply.Failure = cacheop.AsFailure(err, cacheop.Invalid)
+	if reply.Snapshot != nil {
+		e.grant.add(reply.Snapshot.Path, mayUnlink)
+	}
 	return &reply
 }

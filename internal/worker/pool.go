@@ -3,11 +3,15 @@ package worker
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/grid/grid/internal/scratch"
+	"github.com/grid/grid/internal/taskuser"
 )
 
 const (
@@ -19,20 +23,38 @@ const (
 )
 
 // A pool holds the node's task processes. A process serves one session at a time, or all calls to
-// its plugin; in between it is warm, and the next session of that plugin takes it.
+// its plugin; in between it is warm, and the next session with that plugin and environment takes it.
 type pool struct {
 	worker     *Worker
 	binaries   *binaries
-	strayLines *rate.Limiter // of output that belongs to no run, for the node's own log
+	strayLines *rate.Limiter  // of output that belongs to no run, for the node's own log
+	user       *taskuser.User // nil for the node's own
+	area       *scratch.Area
 
 	mu        sync.Mutex
 	processes []*process
+	tenancies map[string]*tenancy // by tenant
 	lastID    uint64
 	ticks     int
 }
 
-func newPool(w *Worker) *pool {
-	return &pool{worker: w, binaries: newBinaries(w.Home.Plugins(), w.Store), strayLines: rate.NewLimiter(100, 1000)}
+func (pl *pool) open(w *Worker) (err error) {
+	pl.worker, pl.binaries, pl.tenancies = w, newBinaries(w.Home.Plugins(), w.Store), map[string]*tenancy{}
+	pl.strayLines = rate.NewLimiter(100, 1000)
+	if pl.user, err = taskuser.Choose(w.TaskUser); err == nil {
+		pl.area, err = scratch.Open(string(w.Home), pl.user)
+	}
+	return err
+}
+
+// close removes the scratch folders, once the processes are dead.
+func (pl *pool) close() {
+	if pl.area == nil {
+		return
+	}
+	if err := pl.area.Close(); err != nil {
+		pl.worker.Log.Warn("could not remove the scratch folders", "err", err)
+	}
 }
 
 // enter finds or starts a process for an execution, and returns the execution's id in it.
@@ -43,6 +65,7 @@ func (pl *pool) enter(e *execution) (*process, uint64) {
 	if p == nil {
 		p = pl.spawn(e)
 	}
+	pl.occupy(p.tenancy, e)
 	if len(p.executions) == 0 {
 		p.alone, p.calls = e.batch.Alone, e.session.isCall()
 		p.memoryLimit = cmp.Or(e.batch.Work.MemoryLimit, pl.worker.MemoryLimit)
@@ -61,7 +84,7 @@ func (pl *pool) enter(e *execution) (*process, uint64) {
 
 func (pl *pool) find(e *execution) (warm *process) {
 	for _, p := range pl.processes {
-		if p.binary != e.batch.Work.Binary || p.retired || p.ctx.Err() != nil {
+		if p.binary != e.batch.Work.Binary || !maps.Equal(p.env, e.batch.Work.Env) || p.retired || p.ctx.Err() != nil {
 			continue
 		}
 		if e.batch.Alone && (p.mixed || (p.served != "" && p.served != e.user())) {
@@ -71,7 +94,7 @@ func (pl *pool) find(e *execution) (warm *process) {
 		switch {
 		case ours && (len(p.executions) == 0 || (!p.alone && !e.batch.Alone)):
 			return p
-		case p.warm():
+		case p.warm() && pl.admits(p.tenancy, e):
 			warm = p
 		}
 	}
@@ -84,12 +107,14 @@ func (pl *pool) spawn(e *execution) *process {
 	p := &process{
 		pool:       pl,
 		binary:     e.batch.Work.Binary,
+		env:        e.batch.Work.Env,
 		started:    make(chan struct{}),
 		dead:       make(chan struct{}),
 		executions: map[uint64]*execution{},
 	}
 	p.ctx, p.kill = context.WithCancelCause(pl.worker.ctx)
 	pl.processes = append(pl.processes, p)
+	pl.house(p, e)
 	pl.worker.crew.Go(p.live)
 	return p
 }
@@ -107,7 +132,7 @@ func (pl *pool) leave(p *process, id uint64) {
 	}
 }
 
-// dismiss ends a session's hold on its processes.
+// dismiss ends a session's hold on its processes and its scratch folder. Its context must have ended.
 func (pl *pool) dismiss(s *session, abort bool) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
@@ -122,6 +147,9 @@ func (pl *pool) dismiss(s *session, abort bool) {
 			p.owner = nil
 			p.ForgetOutput()
 		}
+	}
+	if t := pl.tenancies[s.tenant()]; t != nil {
+		pl.review(t)
 	}
 }
 
@@ -167,11 +195,12 @@ func (pl *pool) ownerOf(p *process) *session {
 	return p.owner
 }
 
-// tick enforces memory limits and lets go of the processes that have been idle longest.
+// tick enforces the limits on memory and disk, and lets go of the processes that have been idle longest.
 func (pl *pool) tick(now time.Time) {
 	for p, limit := range pl.cull(now) {
 		p.checkMemory(limit)
 	}
+	pl.guardDisk()
 }
 
 // cull returns the memory limits of the processes that are due for a check.

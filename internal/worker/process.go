@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -20,10 +19,12 @@ type process struct {
 	startErr         error
 	started          chan struct{}
 
-	pool   *pool
-	binary protocol.Binary
-	ctx    context.Context
-	kill   context.CancelCauseFunc // with a *verdict, if the jobs in it should learn why
+	pool    *pool
+	binary  protocol.Binary
+	env     map[string]string
+	tenancy *tenancy
+	ctx     context.Context
+	kill    context.CancelCauseFunc // with a *verdict, if the jobs in it should learn why
 
 	dead  chan struct{}
 	death *job.Error
@@ -53,8 +54,9 @@ func (v *verdict) Error() string { return v.err.Error() }
 
 // live starts the process and serves it until it dies.
 func (p *process) live() {
+	defer p.pool.bury(p)
 	defer p.kill(nil)
-	p.Process, p.startErr = p.start()
+	p.Process, p.startErr = p.launch()
 	if p.startErr != nil {
 		p.pool.remove(p) // before anybody tries again
 		close(p.started)
@@ -62,6 +64,7 @@ func (p *process) live() {
 	}
 	close(p.started)
 	defer context.AfterFunc(p.ctx, p.Kill)()
+	p.pool.worker.crew.Go(func() { p.ServeFiles(p.doForJob) })
 	for {
 		event, err := p.Receive()
 		if err != nil {
@@ -72,32 +75,6 @@ func (p *process) live() {
 	p.sole = p.pool.remove(p)
 	p.death = p.Wait()
 	close(p.dead)
-}
-
-func (p *process) start() (*plugins.Process, error) {
-	w := p.pool.worker
-	argv, err := p.pool.binaries.argv(p.ctx, p.binary)
-	if err != nil {
-		return nil, err
-	}
-	return plugins.Start(p.ctx, plugins.Config{
-		Argv:         argv,
-		Env:          taskEnvironment(),
-		Dir:          w.Home.Scratch(),
-		Node:         w.Self.Node,
-		StartTimeout: w.StartTimeout,
-		Print:        func(text string) { p.log(protocol.LogLine{Time: time.Now().UTC(), Level: "PRINT", Text: text}) },
-	})
-}
-
-// taskEnvironment passes on what programs expect, and so none of the node's secrets.
-func taskEnvironment() (env []string) {
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "TZ", "LANG"} {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
 }
 
 func (p *process) handle(event plugins.Event) {
@@ -117,7 +94,7 @@ func (p *process) handle(event plugins.Event) {
 		if event.Report.Phase.Final() {
 			e.final <- event.Report
 		} else {
-			event.Report.Batch = e.batch.ID
+			e.address(event.Report)
 			e.session.send(event.Report)
 		}
 	}

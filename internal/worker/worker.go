@@ -34,7 +34,7 @@ type Worker struct {
 	ctx  context.Context
 	stop context.CancelFunc
 	crew crew.Crew
-	pool *pool
+	pool pool
 
 	mu       sync.Mutex
 	sessions map[string]*session
@@ -52,7 +52,9 @@ func Start(cfg Config) (*Worker, error) {
 		},
 	}
 	w.ctx, w.stop = context.WithCancel(context.Background())
-	w.pool = newPool(w)
+	if err := w.pool.open(w); err != nil {
+		return w, err
+	}
 	w.crew.Go(w.watch)
 	return w, errors.Join(
 		protocol.Orders.Listen(cfg.Bus, cfg.Self.ID, w.obey),
@@ -67,6 +69,7 @@ func (w *Worker) Close() {
 	w.stop()
 	w.mu.Unlock()
 	w.crew.Close()
+	w.pool.close()
 }
 
 // Load returns how many batches each run has here.

@@ -91,7 +91,7 @@ type harness struct {
 
 func newHarness(t testing.TB, declared task.Task, opts []Option) *harness {
 	h := &harness{t: t, task: declared.Erase(), counters: map[string]int64{}, caches: NewCaches().Backend}
-	h.scope = step.Scope{Link: h, Shared: &step.Shared{}, Caches: &step.Caches{}, Work: protocol.Work{Run: ident.New()}}
+	h.scope = step.Scope{Scratch: t.TempDir(), Link: h, Shared: &step.Shared{}, Caches: &step.Caches{}, Work: protocol.Work{Run: ident.New()}}
 	for _, name := range []string{"a", "b", "c"} {
 		h.nodes = append(h.nodes, job.Node{Name: name, Slots: 1})
 	}
