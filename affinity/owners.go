@@ -3,6 +3,9 @@ package affinity
 import (
 	"cmp"
 	"slices"
+	"strconv"
+
+	"github.com/cespare/xxhash/v2"
 )
 
 // Owners puts the nodes that hold each partition in the order in which they own it: the first that
@@ -23,4 +26,15 @@ func Owners(holders [][]string) [][]string {
 		}
 	}
 	return owners
+}
+
+// Holders picks up to n of the nodes for each partition. A node that comes or goes changes only the
+// partitions that it has.
+func Holders(partitions, n int, nodes []string) [][]string {
+	holders := make([][]string, partitions)
+	for p := range holders {
+		rank := func(node string) uint64 { return xxhash.Sum64String(strconv.Itoa(p) + " " + node) }
+		holders[p] = slices.SortedFunc(slices.Values(nodes), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })[:min(n, len(nodes))]
+	}
+	return holders
 }

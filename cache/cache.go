@@ -30,6 +30,7 @@ var (
 	ErrNoCache        error = &cacheop.Failure{Code: cacheop.NoCache}     // no such cache or namespace
 	ErrReplaced       error = &cacheop.Failure{Code: cacheop.Replaced}    // the cache was cleared under a scan or watch
 	ErrUnavailable    error = &cacheop.Failure{Code: cacheop.Unavailable} // nothing was written
+	ErrDiskFull       error = &cacheop.Failure{Code: cacheop.Full}        // only deletes are taken until there is space
 	ErrUnknownOutcome error = &cacheop.Failure{Code: cacheop.Unknown}     // the write may have taken effect
 )
 

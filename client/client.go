@@ -17,6 +17,7 @@ import (
 
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/store"
@@ -34,17 +35,27 @@ type Config struct {
 	// gridctl on the PATH start one in the background if there is none.
 	Servers []string
 
+	// NATS is for a cluster whose nodes run on existing NATS servers, in place of Servers and Token.
+	// By default it has GRID_NATS and GRID_NATS_CONTEXT, unless Servers or Home is set.
+	NATS NATS
+
 	Token string // by default GRID_TOKEN, or else that of the node on the home folder
 	Home  string // by default GRID_HOME, or else under the user's data directory
 }
+
+// NATS is how to reach existing NATS servers: by URL or by the Context of the nats command, and with
+// the credentials Creds, NKey, User and Password, or Cert, Key and CA. Those that are not set come
+// from NATS_CREDS, NATS_NKEY and so on.
+type NATS = link.External
 
 // A Client is a connection to a cluster, which it keeps up by itself. It is safe for concurrent use.
 type Client struct{ conn *remote.Conn }
 
 // Connect returns a client once a node is ready.
 func Connect(ctx context.Context, cfg Config) (*Client, error) {
-	if len(cfg.Servers) == 0 && cfg.Home == "" {
-		cfg.Servers = remote.SplitServers(os.Getenv("GRID_SERVER"))
+	if len(cfg.Servers) == 0 && cfg.Home == "" && !cfg.NATS.Given() {
+		cfg.Servers = link.SplitServers(os.Getenv("GRID_SERVER"))
+		cfg.NATS.URL, cfg.NATS.Context = os.Getenv("GRID_NATS"), os.Getenv("GRID_NATS_CONTEXT")
 	}
 	dir, err := home.Find(cmp.Or(cfg.Home, os.Getenv("GRID_HOME")))
 	if err != nil {
@@ -52,6 +63,7 @@ func Connect(ctx context.Context, cfg Config) (*Client, error) {
 	}
 	conn, err := remote.Connect(ctx, remote.Config{
 		Servers: cfg.Servers,
+		NATS:    cfg.NATS,
 		Token:   token.Parse(cmp.Or(cfg.Token, os.Getenv("GRID_TOKEN"))),
 		Home:    dir,
 		Gridctl: "gridctl",

@@ -48,12 +48,16 @@ type Bus struct {
 	setUps   []func(*Bus) error
 	handlers sync.WaitGroup
 	outboxes map[route]*outbox // those with something to send
+	broken   chan struct{}
 }
 
 // New returns a bus on the connection, which stays the caller's to close.
 func New(nc *nats.Conn, log *slog.Logger) *Bus {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Bus{nc: nc, log: log, address: ident.New(), ctx: ctx, cancel: cancel, outboxes: map[route]*outbox{}}
+	b := &Bus{nc: nc, log: log, address: ident.New(), ctx: ctx, cancel: cancel, outboxes: map[route]*outbox{}, broken: make(chan struct{})}
+	breaks := nc.StatusChanged(nats.RECONNECTING)
+	b.Go(func() { b.watch(breaks) })
+	return b
 }
 
 // Close stops listening, sends the small messages that are left, cancels the requests being served

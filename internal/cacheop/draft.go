@@ -1,6 +1,7 @@
 package cacheop
 
 import (
+	"slices"
 	"time"
 
 	"github.com/grid/grid/internal/codec"
@@ -21,6 +22,10 @@ type Request struct {
 
 	// Repeatable means that no harm is done if the writes take effect twice.
 	Repeatable bool `json:"repeatable,omitempty"`
+	// Ticket is a random number under which the partition keeps the answer for a while, so that the
+	// request can be sent again. FirstSent is set from then on, in Unix milliseconds.
+	Ticket    uint64 `json:"ticket,omitempty"`
+	FirstSent int64  `json:"first_sent,omitempty"`
 }
 
 // A Receipt records that a transaction has been committed, and what it gave.
@@ -38,6 +43,11 @@ func (r *Request) Writes() bool {
 		}
 	}
 	return r.Receipt != nil
+}
+
+// Grows reports whether the request may take space.
+func (r *Request) Grows() bool {
+	return slices.ContainsFunc(r.Ops, func(op Op) bool { return op.Kind != Delete && op.Writes() })
 }
 
 // A Response answers a [Request].
@@ -66,6 +76,7 @@ type Draft struct {
 	Position uint64
 	Now      int64 // Unix milliseconds
 	Read     func(content, entry string) State
+	MaxValue int // if set, what the servers take, which may be less than a record's limit
 
 	Changes []Change
 	Bytes   int
@@ -110,14 +121,10 @@ func (d *Draft) transact(r *Request, targets []Target) Response {
 
 // run gives each write a change of its own, even to one record, so that no two share a generation.
 func (d *Draft) run(op *Op, target Target) Result {
-	at := slot{target.Content, op.Entry}
-	var stored State
-	if i, ok := d.latest[at]; ok {
-		stored = d.Changes[i].State
-	} else {
-		stored = d.Read(at.content, at.entry)
+	next, write, result := op.apply(d.Get(target.Content, op.Entry), d.Now, target.TTL)
+	if write && d.MaxValue > 0 && len(next.Value) > d.MaxValue {
+		return Result{Failure: Failf(Invalid, "a record of %d bytes is past the %d that the NATS servers' max_payload leaves", len(next.Value), d.MaxValue)}
 	}
-	next, write, result := op.apply(stored, d.Now, target.TTL)
 	if write {
 		if next.Key, next.Generation = op.Entry, d.Position+uint64(len(d.Changes))+1; next.Value == nil {
 			next.Expires = 0
@@ -128,6 +135,19 @@ func (d *Draft) run(op *Op, target Target) Result {
 		result.Generation, result.Expires = next.Generation, next.Expires
 	}
 	return result
+}
+
+// Get returns an entry as the changes so far leave it.
+func (d *Draft) Get(content, entry string) State {
+	if i, ok := d.latest[slot{content, entry}]; ok {
+		return d.Changes[i].State
+	}
+	return d.Read(content, entry)
+}
+
+// Keep adds an entry of Grid's own, which expires after a while.
+func (d *Draft) Keep(content, entry string, value []byte, ttl time.Duration) {
+	d.add(Change{content, State{Key: entry, Value: value, Generation: d.Position + uint64(len(d.Changes)) + 1, Expires: d.Now + ttl.Milliseconds()}})
 }
 
 func (d *Draft) add(c Change) {

@@ -18,6 +18,7 @@ const (
 	Replaced
 	Unavailable // for now; the request may be sent again
 	Unknown
+	Full
 )
 
 // A Failure is an error that travels. It matches any other with the same code.
@@ -54,6 +55,7 @@ func (f *Failure) Error() string {
 		NoCache:     "no such cache",
 		Replaced:    "the cache was cleared or replaced meanwhile",
 		Unavailable: "the partition is unavailable",
+		Full:        "a disk is nearly full",
 		Unknown:     "the write may or may not have taken effect",
 	}[f.Code]
 }

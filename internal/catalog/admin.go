@@ -63,16 +63,19 @@ func (c *Catalog) obeyForCache(ctx context.Context, cmd *cacheop.Admin) (*cacheo
 }
 
 func (c *Catalog) createNamespace(ctx context.Context, config cacheop.Namespace) error {
+	members, _ := c.roster.Members()
 	var nodes []string
-	for _, node := range c.roster.Nodes() {
-		nodes = append(nodes, node.Name)
+	for _, m := range members {
+		if m.Stores() && !m.Draining {
+			nodes = append(nodes, m.Name)
+		}
 	}
-	if config.Replicas > len(nodes) || len(nodes) == 0 {
-		return fmt.Errorf("%d replicas need as many live nodes, but there are %d", max(config.Replicas, 1), len(nodes))
+	if external := len(members) > 0 && members[0].External; !external && max(config.Replicas, 1) > len(nodes) {
+		return fmt.Errorf("%d replicas need as many live nodes that store data, but there are %d", max(config.Replicas, 1), len(nodes))
 	}
 	_, err := c.store.CreateNamespace(ctx, config, nodes)
 	if err == nil {
-		c.announce(ctx, protocol.CatalogNews{Created: true})
+		c.announce(ctx, protocol.CatalogNews{Owners: true})
 	}
 	return err
 }
@@ -159,6 +162,9 @@ func (c *Catalog) announce(ctx context.Context, news protocol.CatalogNews) {
 	members, _ := c.roster.Members()
 	var wg sync.WaitGroup
 	for _, m := range members {
+		if m.ComputeOnly {
+			continue
+		}
 		wg.Go(func() {
 			if _, err := protocol.Forget.Call(ctx, c.bus, m.ID, news); err != nil && !errors.Is(err, bus.ErrNobody) {
 				<-ctx.Done()

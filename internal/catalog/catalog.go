@@ -23,6 +23,7 @@ import (
 const lifetime = 2 * time.Second
 
 // A Cache is a cache's entry with its namespace's. It must not be changed.
+// For the owners of its partitions, ask [Catalog.Owners].
 type Cache struct {
 	*cacheop.Info
 	Space *store.Namespace
@@ -43,11 +44,13 @@ type Catalog struct {
 	mu        sync.RWMutex
 	caches    map[string]*Cache // by name
 	forgotten int               // counts calls of Forget
+	owners    map[string]owners // by namespace id
 }
 
-// New returns a catalog.
-func New(s *store.Store, b *bus.Bus, roster *cluster.Roster) *Catalog {
-	return &Catalog{store: s, bus: b, roster: roster, caches: map[string]*Cache{}}
+// New returns a catalog that listens until the bus is closed.
+func New(s *store.Store, b *bus.Bus, roster *cluster.Roster) (*Catalog, error) {
+	c := &Catalog{store: s, bus: b, roster: roster, caches: map[string]*Cache{}, owners: map[string]owners{}}
+	return c, moved.Listen(b, bus.All, c.Learn)
 }
 
 // Known returns a remembered cache of any age, or nil. Only its Content can be out of date.
@@ -76,9 +79,8 @@ func (c *Catalog) Current(ctx context.Context, ref cacheop.Ref) (*Cache, error) 
 	}
 	// Concurrent callers share a read. It may have begun before the cache was created,
 	// so only its success is trusted, through the memory.
-	shared := c.reads.DoChan(ref.Name, func() (any, error) { return c.Read(context.WithoutCancel(ctx), ref) })
 	select {
-	case <-shared:
+	case <-c.share(ctx, ref):
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -86,6 +88,17 @@ func (c *Catalog) Current(ctx context.Context, ref cacheop.Ref) (*Cache, error) 
 		return cache, nil
 	}
 	return c.Read(ctx, ref)
+}
+
+// Refresh has a cache and its owners read again in the background, unless that was done lately.
+func (c *Catalog) Refresh(ctx context.Context, ref cacheop.Ref) {
+	if c.Recent(ref) == nil {
+		c.share(ctx, ref)
+	}
+}
+
+func (c *Catalog) share(ctx context.Context, ref cacheop.Ref) <-chan singleflight.Result {
+	return c.reads.DoChan(ref.Name, func() (any, error) { return c.Read(context.WithoutCancel(ctx), ref) })
 }
 
 // Read returns a cache from the store.
@@ -101,12 +114,13 @@ func (c *Catalog) Read(ctx context.Context, ref cacheop.Ref) (_ *Cache, err erro
 	if ref.ID != "" && ref.ID != cache.ID {
 		return nil, cacheop.Failf(cacheop.NoCache, "cache %q was dropped and made again with another shape; open it again", ref.Name)
 	}
-	if known != nil && known.ID == cache.ID {
+	if known != nil && known.ID == cache.ID && c.Told {
 		cache.Space = known.Space
 	} else if cache.Space, err = c.store.Namespace(ctx, cache.Namespace.Name); err != nil {
 		return nil, err
 	}
 
+	c.Learn(cache.Space)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.forgotten == forgotten {

@@ -28,40 +28,6 @@ const (
 	hello = bus.Method[struct{}, []Member]("hello")
 )
 
-// A Member is a ready node, from its start to its end. A restart makes a new one.
-type Member struct {
-	job.Node
-	ID         string    `json:"id"` // its address on the bus
-	Listen     string    `json:"listen"`
-	Platform   string    `json:"platform"`
-	Lone       bool      `json:"lone"`       // it is the whole cluster
-	Background bool      `json:"background"` // it exits when it is not needed
-	Started    time.Time `json:"started"`
-
-	// ComputeOnly means that it runs jobs, but neither owns partitions nor coordinates runs.
-	ComputeOnly bool `json:"compute_only"`
-
-	Condition
-}
-
-// A Condition is what changes about a member.
-type Condition struct {
-	Load map[string]int `json:"load"` // batches running or queued, by run
-
-	// Draining means that it finishes what it has, and is given only what no other node can take.
-	Draining bool `json:"draining"`
-}
-
-// Busy returns how many batches the node has of runs other than the given one.
-func (m Member) Busy(except string) (n int) {
-	for run, batches := range m.Load {
-		if run != except {
-			n += batches
-		}
-	}
-	return n
-}
-
 type beat struct {
 	Member  Member `json:"member"`
 	Leaving bool   `json:"leaving,omitempty"`
@@ -142,33 +108,31 @@ func (r *Roster) Find(name string) (*Member, bool) {
 	return &members[i], true
 }
 
-// First returns the first of the named nodes that is alive. No names stand for all.
-func (r *Roster) First(names []string) (*Member, bool) {
-	if members, _ := r.Members(); len(names) == 0 && len(members) > 0 {
-		return &members[0], true
-	}
-	for _, name := range names {
-		if m, ok := r.Find(name); ok {
-			return m, true
-		}
-	}
-	return nil, false
-}
-
-// While returns a context that ends when the member with this id does.
+// While returns a context that ends when the member with this id does, or the connection to it.
 func (r *Roster) While(ctx context.Context, id string, timeout time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
+	broken := r.bus.Broken()
 	go func() {
 		defer cancel()
 		for _, changed := r.Members(); r.Alive(id); _, changed = r.Members() {
 			select {
 			case <-changed:
+			case <-broken:
+				return
 			case <-ctx.Done():
 				return
 			}
 		}
 	}()
 	return ctx, cancel
+}
+
+// Answers reports whether the member with this id replies within the time.
+func (r *Roster) Answers(ctx context.Context, id string, timeout time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	_, err := ping.Call(ctx, r.bus, id, struct{}{})
+	return err == nil
 }
 
 // Alive reports whether the member with this id is.

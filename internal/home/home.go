@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/adrg/xdg"
 
 	"github.com/grid/grid/internal/token"
@@ -62,65 +64,14 @@ func (d Dir) Create() error {
 	return nil
 }
 
-// An Identity is what a folder remembers about its node.
-type Identity struct {
-	Format int    `json:"format"`
-	Name   string `json:"name"`
-	Lone   bool   `json:"lone"`
-}
-
-// Identity returns what the folder was made for. It is the zero value for a new folder.
-func (d Dir) Identity() (id Identity, err error) {
-	switch err := d.read(identityFile, &id); {
-	case errors.Is(err, fs.ErrNotExist):
-		return id, d.checkUnused()
-	case err != nil:
-		return id, err
-	case id.Format != formatVersion:
-		return id, fmt.Errorf("%s has format %d, and this gridctl reads format %d; use the release that wrote it, or another --home",
-			d, id.Format, formatVersion)
+// Space returns the bytes that are free on the folder's disk, and its size.
+func (d Dir) Space() (free, size int64, err error) {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(string(d), &disk); err != nil {
+		return 0, 0, err
 	}
-	return id, nil
-}
-
-// checkUnused keeps a node from taking over, and emptying, folders that are somebody else's.
-func (d Dir) checkUnused() error {
-	for _, dir := range d.folders() {
-		if _, err := os.Lstat(dir); err == nil {
-			return fmt.Errorf("%s is not a Grid data folder, yet has a %s; choose an empty folder with --home", d, filepath.Base(dir))
-		}
-	}
-	return nil
-}
-
-func (d Dir) folders() []string {
-	return []string{d.Store(), d.Plugins(), d.Scratch(), d.Views(), d.Outputs()}
-}
-
-// Prepare readies a locked folder for a node. A folder that was made for another kind of node is
-// refused untouched: JetStream would delete a lone node's data on joining a cluster.
-func (d Dir) Prepare(name string, lone bool) error {
-	was, err := d.Identity()
-	switch {
-	case err != nil:
-		return err
-	case was.Format != 0 && was.Lone && !lone:
-		return fmt.Errorf("%s holds a lone node's data, which a cluster cannot take over; give the cluster member a new --home", d)
-	case was.Format != 0 && !was.Lone && lone:
-		return fmt.Errorf("%s belongs to cluster member %s; start it with gridctl node --cluster and --join", d, was.Name)
-	case was.Format != 0 && !lone && was.Name != name:
-		return fmt.Errorf("%s belongs to cluster member %s, which cannot be renamed; use --name %[2]s", d, was.Name)
-	}
-	if now := (Identity{formatVersion, name, lone}); now != was {
-		if err := d.write(identityFile, now); err != nil {
-			return err
-		}
-	}
-	err = errors.Join(os.RemoveAll(d.Scratch()), os.RemoveAll(d.Views()))
-	for _, dir := range d.folders() {
-		err = errors.Join(err, os.MkdirAll(dir, 0o700))
-	}
-	return err
+	unit := uint64(disk.Bsize)
+	return int64(disk.Bavail * unit), int64(disk.Blocks * unit), nil
 }
 
 // Token returns the folder's own token, making one the first time.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/token"
 )
 
@@ -35,6 +36,8 @@ type Contact struct {
 	Background bool        `json:"background"`
 	TLS        bool        `json:"tls"`
 	Token      token.Token `json:"token"`
+
+	NATS link.External `json:"nats,omitzero"` // in place of all that
 }
 
 // A Lock is one node's hold on a folder.

@@ -15,6 +15,7 @@ import (
 	"github.com/pbnjay/memory"
 
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/token"
 )
 
@@ -33,8 +34,14 @@ type Config struct {
 	Token  token.Token // a lone node can make its own
 	Listen string      // for clients
 
-	Cluster string   // for other nodes; empty for a lone node
-	Join    []string // other nodes' Cluster addresses
+	Cluster   string   // for other nodes; empty for a lone node
+	Advertise string   // where other nodes reach Cluster, if elsewhere
+	Join      []string // other nodes' Cluster addresses
+
+	// A node with Servers or NATS is a client of those, and has no server of its own.
+	Servers     []string // Grid nodes, which take only a node that is ComputeOnly
+	NATS        link.External
+	ComputeOnly bool
 
 	Slots        int
 	Labels       map[string]string
@@ -42,6 +49,8 @@ type Config struct {
 	MemoryLimit  int64 // of each task process
 	StartTimeout time.Duration
 	StopTimeout  time.Duration // for handing work over
+	Retention    time.Duration // of finished runs and unused plugins
+	DiskReserve  int64         // bytes that are kept free
 	TaskUser     string        // whom task processes run as
 
 	// Background marks a node that a command started. It exits when it is no longer needed.
@@ -50,7 +59,17 @@ type Config struct {
 	Log *slog.Logger
 }
 
-func (c *Config) lone() bool { return c.Cluster == "" }
+func (c *Config) kind() home.Kind {
+	switch {
+	case c.ComputeOnly || c.NATS.Given():
+		return home.Attached
+	case c.Cluster != "":
+		return home.Member
+	}
+	return home.Lone
+}
+
+func (c *Config) lone() bool { return c.kind() == home.Lone }
 
 // Validate finds the mistakes that show without touching anything.
 func (c *Config) Validate() error {
@@ -61,14 +80,23 @@ func (c *Config) Validate() error {
 		return errors.New("--slots must be at least 1")
 	case c.Budget != 0 && c.Budget < minBudget:
 		return errors.New("--memory must be at least 1MiB")
-	case c.lone() != (len(c.Join) == 0):
+	case c.Retention < time.Second:
+		return errors.New("--retention must be at least 1s")
+	case c.kind() == home.Attached && (c.Cluster != "" || len(c.Join) > 0):
+		return errors.New("--cluster and --join are for a node that stores data; give a compute-only node the others' --listen addresses in --server, and one on existing servers only --nats")
+	case c.ComputeOnly && c.NATS.Given() == (len(c.Servers) > 0):
+		return errors.New("--compute-only needs either --server with the addresses of nodes, or --nats")
+	case (c.Cluster == "") != (len(c.Join) == 0):
 		return errors.New("--cluster and --join go together: this node's address for its peers, and theirs")
-	case !c.lone() && c.Token == "":
+	case !c.lone() && !c.NATS.Given() && c.Token == "":
 		return errors.New("a cluster needs a token: make one with gridctl token new, and give it to every node in GRID_TOKEN or --token-file")
 	}
-	addresses := map[string][]string{"--listen": {c.Listen}, "--join": c.Join}
-	if !c.lone() {
+	addresses := map[string][]string{"--listen": {c.Listen}, "--join": c.Join, "--server": c.Servers}
+	if c.Cluster != "" {
 		addresses["--cluster"] = []string{c.Cluster}
+	}
+	if c.Advertise != "" {
+		addresses["--advertise"] = []string{c.Advertise}
 	}
 	for flag, list := range addresses {
 		for _, address := range list {
@@ -101,10 +129,10 @@ func (c *Config) fillDefaults() error {
 	if c.Labels == nil {
 		c.Labels = map[string]string{}
 	}
-	if err := c.Home.Prepare(c.Name, c.lone()); err != nil {
+	if err := c.Home.Prepare(c.Name, c.kind()); err != nil {
 		return err
 	}
-	if c.Token == "" {
+	if c.Token == "" && c.lone() {
 		c.Token, err = c.Home.Token()
 	}
 	return err

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"cmp"
+	"context"
 	"runtime"
 	"time"
 
@@ -9,82 +11,126 @@ import (
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/coordinator"
 	"github.com/grid/grid/internal/dispatch"
+	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/partition"
+	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/worker"
 	"github.com/grid/grid/job"
 )
 
+// warmTimeout bounds how long a node builds its views before it joins.
+const warmTimeout = time.Minute
+
 // join starts serving, and then tells the cluster.
-func (n *node) join() error {
-	b := bus.New(n.nc, n.Log)
-	n.onStop(b.Close)
-	roster, err := cluster.Follow(b)
+func (n *node) join(ctx context.Context) error {
+	if err := n.meet(ctx); err != nil {
+		return err
+	}
+	caches, err := n.serveCaches(ctx)
 	if err != nil {
 		return err
 	}
-	n.onStop(roster.Close)
-	dispatcher, err := dispatch.New(b, roster)
-	if err != nil {
-		return err
-	}
-	self := n.member()
-	caches, err := n.serveCaches(self, b, roster)
-	if err != nil {
-		return err
-	}
-	w, err := worker.Start(worker.Config{
-		Caches: caches, Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Log: n.Log,
+	n.worker, err = worker.Start(worker.Config{
+		Caches: caches, Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Log: n.Log,
 		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout, TaskUser: n.TaskUser,
 	})
-	n.onStop(w.Close)
-	if err != nil {
+	if n.worker != nil {
+		n.onStop(n.worker.Close)
+	}
+	if err == nil && !n.ComputeOnly {
+		err = n.serveRuns(caches)
+	}
+	if err := cmp.Or(err, protocol.Drain.Serve(n.bus, n.self.ID, n.drain)); err != nil {
 		return err
 	}
-	n.coordinator, err = coordinator.New(coordinator.Config{
-		Self: self, Home: n.Home, Bus: b, Roster: roster, Store: n.store, Dispatcher: dispatcher, Router: caches, Log: n.Log,
-	})
-	if err != nil {
-		return err
-	}
-	n.worker, n.roster = w, roster
-	leave, err := roster.Join(self, n.condition)
+
+	leave, err := n.roster.Join(n.self, n.condition)
 	if err != nil {
 		return err
 	}
 	n.onStop(leave)
-	n.onStop(n.partitions.Close)  // while the node is on the roster, so that writers hear how their writes ended
-	n.onStop(n.coordinator.Close) // first, or its runs would see this node die and charge their jobs
-	n.coordinator.AdoptOrphans()
+	if !n.ComputeOnly {
+		n.onStop(n.partitions.Close)  // while the node is on the roster, so that writers hear how their writes ended
+		n.onStop(n.coordinator.Close) // first, or its runs would see this node die and charge their jobs
+		n.coordinator.AdoptOrphans()
+	}
 	return n.nc.Flush()
 }
 
-func (n *node) serveCaches(self cluster.Member, b *bus.Bus, roster *cluster.Roster) (*router.Router, error) {
-	names := catalog.New(n.store, b, roster)
-	names.Told = true
-	var err error
+// meet learns who else is there.
+func (n *node) meet(ctx context.Context) (err error) {
+	n.self, n.bus = n.member(), bus.New(n.nc, n.Log)
+	n.onStop(n.bus.Close)
+	if n.roster, err = cluster.Follow(n.bus); err != nil {
+		return err
+	}
+	n.onStop(n.roster.Close)
+	n.store.Room = n.roster.AllRoom
+	if n.lone() {
+		return nil
+	}
+	brief, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_ = n.roster.Fill(brief) // it may be the first; beats tell the rest
+	return n.checkName(ctx)
+}
+
+func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
+	if n.catalog, err = catalog.New(n.store, n.bus, n.roster); err != nil {
+		return nil, err
+	}
+	routes := router.Config{Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog, Local: func() string { return n.Name }}
+	if n.ComputeOnly {
+		return router.New(routes)
+	}
+	n.catalog.Told = true
 	n.partitions, err = partition.New(partition.Config{
-		Self: self, Dir: n.Home.Views(), Bus: b, Roster: roster, Store: n.store, Catalog: names, Log: n.Log,
+		Self: n.self, Dir: n.Home.Views(), Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog, Log: n.Log,
 	})
 	n.onStop(n.partitions.Close)
 	if err != nil {
 		return nil, err
 	}
-	return router.New(router.Config{
-		Bus: b, Roster: roster, Store: n.store, Catalog: names,
-		Local: func() string { return self.Name }, SelfID: self.ID, Partitions: n.partitions,
+	if n.kind() == home.Member {
+		ctx, cancel := context.WithTimeout(ctx, warmTimeout)
+		defer cancel()
+		n.partitions.Warm(ctx)
+	}
+	routes.SelfID, routes.Partitions = n.self.ID, n.partitions
+	return router.New(routes)
+}
+
+func (n *node) serveRuns(caches *router.Router) error {
+	dispatcher, err := dispatch.New(n.bus, n.roster)
+	if err != nil {
+		return err
+	}
+	n.coordinator, err = coordinator.New(coordinator.Config{
+		Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Dispatcher: dispatcher, Router: caches, Log: n.Log,
 	})
+	return err
 }
 
 func (n *node) member() cluster.Member {
-	return cluster.Member{
-		Node:       job.Node{Name: n.Name, Slots: n.Slots, Labels: n.Labels},
-		ID:         ident.New(),
-		Listen:     n.server.Addr().String(),
-		Platform:   runtime.GOOS + "/" + runtime.GOARCH,
-		Lone:       n.lone(),
-		Background: n.Background,
-		Started:    time.Now().UTC(),
+	m := cluster.Member{
+		Node:        job.Node{Name: n.Name, Slots: n.Slots, Labels: n.Labels},
+		ID:          ident.New(),
+		Platform:    runtime.GOOS + "/" + runtime.GOARCH,
+		Lone:        n.lone(),
+		Background:  n.Background,
+		Started:     time.Now().UTC(),
+		ComputeOnly: n.ComputeOnly,
+		External:    n.NATS.Given(),
+		Replicas:    n.store.Replicas(),
 	}
+	if n.server != nil {
+		m.Listen = n.server.Addr().String()
+	}
+	return m
+}
+
+func (n *node) condition() cluster.Condition {
+	return cluster.Condition{Load: n.worker.Load(), Draining: n.stopping.Load() || n.drained.Load(), Full: n.disk.full.Load()}
 }

@@ -4,16 +4,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"log/slog"
+	"math"
 	"net/url"
-	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/store"
@@ -31,7 +29,7 @@ const (
 // starts. With a system account alone, the server would add an anonymous user.
 const accounts = `
 accounts {
-	GRID {jetstream: enabled, users: [{user: %q, password: %q}]}
+	%s {jetstream: enabled, users: [{user: %q, password: %q}]}
 	SYS {users: [{user: %q, password: %q}]}
 }
 system_account: SYS`
@@ -44,15 +42,16 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 		return nil, err
 	}
 	opts := &server.Options{}
-	err = opts.ProcessConfigString(fmt.Sprintf(accounts,
+	err = opts.ProcessConfigString(fmt.Sprintf(accounts, store.Account,
 		token.ClientUser, cfg.Token.Password(token.ClientUser), token.SystemUser, cfg.Token.Password(token.SystemUser)))
 	if err != nil {
 		return nil, err
 	}
 	opts.ServerName, opts.NoSigs, opts.AuthTimeout = cfg.Name, true, handshakeSeconds
 	opts.Tags = []string{store.NodeTag(cfg.Name)}
-	opts.MaxPayload, opts.MaxPending = limit.Record+64<<10, maxPending
+	opts.MaxPayload, opts.MaxPending = limit.Record+store.Headroom, maxPending
 	opts.JetStream, opts.StoreDir, opts.SyncAlways = true, cfg.Home.Store(), true
+	opts.JetStreamMaxStore = math.MaxInt64 / 1024 // by default, a share of what is free at the start
 	opts.Host, opts.Port = listenAddress(cfg.Listen)
 	if !token.Loopback(opts.Host) {
 		opts.TLSConfig, opts.TLSTimeout = secure, handshakeSeconds
@@ -75,12 +74,16 @@ func addRoutes(opts *server.Options, cfg *Config, secure *tls.Config) {
 	local := &server.SubjectPermission{Deny: store.LocalReads()}
 	opts.Cluster = server.ClusterOpts{
 		Name:        "grid",
+		Advertise:   cfg.Advertise,
 		Username:    token.RouteUser,
 		Password:    password,
 		AuthTimeout: handshakeSeconds,
 		TLSConfig:   secure,
 		TLSTimeout:  handshakeSeconds,
-		Permissions: &server.RoutePermissions{Import: local, Export: local},
+		// A route to a node that is frozen or cut off must close, or it goes on getting its share of reads.
+		PingInterval: time.Second,
+		MaxPingsOut:  3,
+		Permissions:  &server.RoutePermissions{Import: local, Export: local},
 	}
 	opts.Cluster.Host, opts.Cluster.Port = listenAddress(cfg.Cluster)
 	for _, address := range cfg.Join {
@@ -119,37 +122,53 @@ func stopNATS(s *server.Server) {
 	s.WaitForShutdown()
 }
 
-type natsLogger struct {
-	log   *slog.Logger
-	fatal func(error) // stops the node
-	ready *atomic.Bool
-}
-
-func (l natsLogger) Fatalf(format string, v ...any)  { l.fatal(fmt.Errorf(format, v...)) }
-func (l natsLogger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(format, v...)) }
-func (l natsLogger) Debugf(string, ...any)           {}
-func (l natsLogger) Tracef(string, ...any)           {}
-
-// routine begins the server's warnings that ask nothing of a Grid operator.
-var routine = []string{
-	"Plaintext passwords", // they are never written down
-	"Waiting for routing",
-	"JetStream has not established contact",
-	"Metalayer blocking snapshot",
-}
-
-func (l natsLogger) Warnf(format string, v ...any) {
-	level, text := slog.LevelWarn, fmt.Sprintf(format, v...)
-	if slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) }) {
-		level = slog.LevelDebug
+// embed starts the node's own server and connects to it.
+func (n *node) embed(ctx context.Context, fatal func(error)) (err error) {
+	if n.server, err = startNATS(ctx, &n.Config, natsLogger{n.Log.With("from", "nats"), fatal, &n.ready, &n.disk}); err != nil {
+		return fmt.Errorf("start the node: %w", err)
 	}
-	l.log.Log(context.Background(), level, text)
+	n.onStop(func() { stopNATS(n.server) })
+	if n.nc, err = n.connectInside(token.ClientUser); err != nil {
+		return err
+	}
+	replicas := store.ClusterReplicas
+	if n.lone() {
+		replicas = 1
+	}
+	if n.store, err = store.Open(n.nc, replicas); err != nil {
+		return err
+	}
+	if n.lone() {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		return n.store.Ensure(ctx)
+	}
+	return n.await(ctx, "the cluster: it takes three nodes to form, and most of them to restart", func(ctx context.Context) error {
+		if err := n.store.Ensure(ctx); err != nil {
+			return fmt.Errorf("%d connected of %s: %w", n.server.NumRemotes()+1, strings.Join(n.Join, ","), err)
+		}
+		return n.register(ctx)
+	})
 }
 
-func (l natsLogger) Errorf(format string, v ...any) {
-	if text := fmt.Sprintf(format, v...); !l.ready.Load() && strings.Contains(text, "duplicate name") {
-		l.fatal(errors.New("the cluster has a node of this name already; choose another with --name"))
-	} else {
-		l.log.Error(text)
+func (n *node) connectInside(user string) (*nats.Conn, error) {
+	nc, err := nats.Connect("", nats.InProcessServer(n.server), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
+		nats.UserInfo(user, n.Token.Password(user)), nats.IgnoreDiscoveredServers(), nats.ErrorHandler(n.logMessaging))
+	if err == nil {
+		n.onStop(nc.Close)
 	}
+	return nc, err
+}
+
+func (n *node) logMessaging(_ *nats.Conn, _ *nats.Subscription, err error) {
+	n.Log.Warn("messaging", "err", err)
+}
+
+// register gives a cluster member its entry, and takes from it whether it is drained.
+func (n *node) register(ctx context.Context) error {
+	entry, err := n.store.ChangeNode(ctx, n.Name, func(entry *store.Node) { entry.Peer = n.server.Node() })
+	if n.drained.Store(entry.Drained); entry.Removed {
+		return hopeless{fmt.Errorf("node %s was removed from the cluster; start this machine again with a new --name and an empty --home", n.Name)}
+	}
+	return err
 }

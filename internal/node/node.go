@@ -1,49 +1,66 @@
-// Package node wires an embedded NATS server, a store, a worker and a coordinator into a node.
+// Package node wires a NATS server or a connection to one, a store, a worker and a coordinator into a node.
 package node
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/coordinator"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/store"
-	"github.com/grid/grid/internal/token"
 	"github.com/grid/grid/internal/wait"
 	"github.com/grid/grid/internal/worker"
 )
 
 type node struct {
 	Config
-	lock        *home.Lock
-	server      *server.Server
-	nc          *nats.Conn
-	store       *store.Store
+	lock   *home.Lock
+	server *server.Server // nil if the node is attached to others
+	nc     *nats.Conn
+	store  *store.Store
+	disk   disk
+
+	self    cluster.Member
+	bus     *bus.Bus
+	roster  *cluster.Roster
+	catalog *catalog.Catalog
+	worker  *worker.Worker
+
+	// A compute-only node has neither.
 	coordinator *coordinator.Coordinator
 	partitions  *partition.Service
-	worker      *worker.Worker
-	roster      *cluster.Roster
 
+	ready    atomic.Bool
+	drained  atomic.Bool // by its operator
 	stopping atomic.Bool
-
-	ready atomic.Bool
-	undo  []func() // to stop, in reverse order
+	undo     []func() // to stop, in reverse order
 }
 
 // Run runs a node until the context ends or, in the background, until it is no longer needed.
 // The config must be valid.
-func Run(parent context.Context, cfg Config) error {
+func Run(ctx context.Context, cfg Config) error {
+	for {
+		if err := runOnce(ctx, cfg); !errors.Is(err, errRestart) {
+			return err
+		}
+		cfg.Log.Warn("starting again, now that the disk has space")
+	}
+}
+
+func runOnce(parent context.Context, cfg Config) error {
 	ctx, fatal := context.WithCancelCause(parent)
 	defer fatal(nil)
 	n := &node{Config: cfg}
@@ -54,7 +71,7 @@ func Run(parent context.Context, cfg Config) error {
 	}()
 	err := n.start(ctx, fatal)
 	if err == nil {
-		err = n.serve(ctx)
+		err = n.serve(ctx, fatal)
 	}
 	if parent.Err() != nil {
 		n.handOver()
@@ -65,30 +82,17 @@ func Run(parent context.Context, cfg Config) error {
 
 func (n *node) onStop(undo func()) { n.undo = append(n.undo, undo) }
 
-func (n *node) start(ctx context.Context, fatal func(error)) (err error) {
-	if err := n.takeHome(ctx); err != nil {
-		return err
+func (n *node) start(ctx context.Context, fatal func(error)) error {
+	err := n.takeHome(ctx)
+	if err == nil && n.kind() == home.Attached {
+		err = n.attach(ctx)
+	} else if err == nil {
+		err = n.embed(ctx, fatal)
 	}
-	if n.server, err = startNATS(ctx, &n.Config, natsLogger{n.Log.With("from", "nats"), fatal, &n.ready}); err != nil {
-		return fmt.Errorf("start the node: %w", err)
+	if err == nil {
+		err = n.join(ctx)
 	}
-	n.onStop(func() { stopNATS(n.server) })
-
-	n.nc, err = nats.Connect("", nats.InProcessServer(n.server), nats.MaxReconnects(-1), nats.ReconnectWait(10*time.Millisecond),
-		nats.UserInfo(token.ClientUser, n.Token.Password(token.ClientUser)), nats.IgnoreDiscoveredServers(),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { n.Log.Warn("messaging", "err", err) }))
 	if err != nil {
-		return err
-	}
-	n.onStop(n.nc.Close)
-
-	if n.store, err = store.Open(n.nc, n.lone()); err != nil {
-		return err
-	}
-	if err := n.awaitStore(ctx); err != nil {
-		return err
-	}
-	if err := n.join(); err != nil {
 		return err
 	}
 	n.ready.Store(true)
@@ -97,7 +101,7 @@ func (n *node) start(ctx context.Context, fatal func(error)) (err error) {
 }
 
 func (n *node) takeHome(ctx context.Context) (err error) {
-	if _, err := n.Home.Identity(); err != nil {
+	if err := n.Home.Admit(n.Name, n.kind()); err != nil {
 		return err // before the lock leaves a file there
 	}
 	if n.Background {
@@ -109,22 +113,29 @@ func (n *node) takeHome(ctx context.Context) (err error) {
 		return err
 	}
 	n.onStop(func() { _ = n.lock.Release() }) // the lock ends with the process at the latest
-	return n.fillDefaults()
+	if err := n.fillDefaults(); err != nil {
+		return err
+	}
+	n.checkDisk()
+	return nil
 }
 
-// awaitStore waits until the system buckets exist with all their replicas.
-func (n *node) awaitStore(ctx context.Context) error {
-	for nextNotice := time.Now().Add(2 * time.Second); ; {
-		try, cancel := context.WithTimeout(ctx, n.storeTimeout())
-		err := n.store.Ensure(try)
+// hopeless marks an error that waiting cannot cure.
+type hopeless struct{ error }
+
+// await repeats a step of the start until it succeeds, and says what it is waiting for.
+func (n *node) await(ctx context.Context, what string, step func(context.Context) error) error {
+	// A request made before there is a leader goes unanswered, so the first tries are short.
+	for began, nextNotice := time.Now(), 2*time.Second; ; {
+		try, cancel := context.WithTimeout(ctx, time.Second+min(time.Since(began)/10, 4*time.Second))
+		err := step(try)
 		cancel()
-		if err == nil || n.lone() || errors.Is(err, store.ErrFormat) {
+		if _, final := errors.AsType[hopeless](err); err == nil || final || errors.Is(err, store.ErrFormat) {
 			return err
 		}
-		if time.Now().After(nextNotice) {
-			nextNotice = time.Now().Add(10 * time.Second)
-			n.Log.Info("waiting for the cluster: it takes three nodes to form, and most of them to restart",
-				"connected", n.server.NumRemotes()+1, "join", n.Join, "last", err)
+		if waited := time.Since(began); waited > nextNotice {
+			nextNotice = waited + 10*time.Second
+			n.Log.Info("waiting for "+what, "last", err)
 		}
 		if err := wait.For(ctx, 50*time.Millisecond); err != nil {
 			return err
@@ -132,14 +143,10 @@ func (n *node) awaitStore(ctx context.Context) error {
 	}
 }
 
-func (n *node) storeTimeout() time.Duration {
-	if n.lone() {
-		return time.Minute
-	}
-	return time.Second // a request made before there is a leader goes unanswered
-}
-
 func (n *node) contact() home.Contact {
+	if n.server == nil {
+		return home.Contact{Address: strings.Join(n.Servers, ","), Token: n.Token, NATS: n.NATS}
+	}
 	address := n.server.Addr().(*net.TCPAddr)
 	host := address.IP.String()
 	if address.IP.IsUnspecified() {

@@ -6,6 +6,10 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/steward"
+	"github.com/grid/grid/internal/token"
 )
 
 const (
@@ -16,13 +20,22 @@ const (
 )
 
 // serve returns when the node should stop.
-func (n *node) serve(ctx context.Context) error {
-	n.Log.Info("ready", "name", n.Name, "listen", n.server.Addr().String(), "slots", n.Slots, "home", n.Home)
+func (n *node) serve(ctx context.Context, fatal func(error)) error {
+	n.Log.Info("ready", "name", n.Name, "listen", n.self.Listen, "slots", n.Slots, "home", n.Home)
 	ctx, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
 	defer wg.Wait()
 	defer cancel()
 	wg.Go(func() { n.sweepRegularly(ctx) })
+	wg.Go(func() { n.watchDisk(ctx, fatal) })
+	if n.kind() == home.Member {
+		system, err := n.connectInside(token.SystemUser)
+		if err != nil {
+			return err
+		}
+		c := steward.Cluster{Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog}
+		wg.Go(func() { fatal(steward.Run(ctx, c, n.self.ID, system, n.Log)) })
+	}
 	if n.Background {
 		n.awaitIdle(ctx)
 	} else {

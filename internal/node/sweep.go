@@ -12,30 +12,30 @@ import (
 )
 
 const (
-	// retention is how long a finished run, its log and its output are kept, and an unused plugin.
-	retention = 7 * 24 * time.Hour
-
 	firstSweep = 2 * time.Second // within a background node's life, but after its first command
-	sweepEvery = time.Hour
+	sweepEvery = 10 * time.Minute
 )
 
 func (n *node) sweepRegularly(ctx context.Context) {
-	for pause := firstSweep; wait.For(ctx, pause) == nil; pause = sweepEvery {
+	for pause := firstSweep; wait.For(ctx, pause) == nil; pause = min(sweepEvery, n.Retention/2) {
 		if err := n.sweep(ctx); err != nil && ctx.Err() == nil {
 			n.Log.Warn("could not remove old data", "err", err)
 		}
 	}
 }
 
-func (n *node) sweep(ctx context.Context) error {
-	cutoff := time.Now().Add(-retention)
-	return errors.Join(
-		n.store.Sweep(ctx, cutoff),
+func (n *node) sweep(ctx context.Context) (err error) {
+	now := time.Now()
+	if n.roster.Leads(n.self.ID) {
+		err = n.store.Sweep(ctx, now, n.Retention)
+	}
+	cutoff := now.Add(-min(n.Retention, time.Hour))
+	return errors.Join(err,
 		sweepFolder(n.Home.Outputs(), cutoff, func(run string) error {
 			_, err := n.store.Run(ctx, run)
 			return err
 		}),
-		sweepFolder(n.Home.Plugins(), cutoff, func(hash string) error {
+		sweepFolder(n.Home.Plugins(), now.Add(-time.Hour), func(hash string) error {
 			_, err := n.store.Plugin(ctx, hash) // a loader has no record, and is fetched again when needed
 			return err
 		}),

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/store"
 )
@@ -14,6 +17,8 @@ const (
 	// tendEvery outlasts an idle background node, which then loads only the partitions it is asked for.
 	tendEvery   = 5 * time.Second
 	tendTimeout = time.Minute
+
+	warmAtOnce = 64
 
 	catchUpEvery = 30 * time.Second
 )
@@ -54,8 +59,9 @@ func (s *Service) discover() {
 	defer cancel()
 	namespaces, _ := s.Store.Namespaces(ctx) // the next round tries again
 	for _, ns := range namespaces {
+		s.Catalog.Learn(ns)
 		for index := range ns.Owners {
-			if follows(s.Self.Name, ns, index) {
+			if s.follows(s.Self, ns, index) {
 				s.partition(ns, index)
 			}
 		}
@@ -70,10 +76,27 @@ func (s *Service) catchUpWithCatalog() {
 	s.retire(ids...)
 }
 
-// follows reports whether a node keeps a view of a bucket: if it has a replica, or the caches are replicated.
-func follows(node string, ns *store.Namespace, bucket int) bool {
-	owners := ns.Owners[bucket]
-	return len(owners) == 0 || bucket == ns.Partitions || slices.Contains(owners, node)
+// follows reports whether a node keeps a view of a bucket: if it may own it, or the caches are replicated.
+func (s *Service) follows(m cluster.Member, ns *store.Namespace, bucket int) bool {
+	return !m.ComputeOnly && (bucket == ns.Partitions || slices.Contains(s.Catalog.Owners(ns, bucket), m.Name))
+}
+
+// Warm builds the node's views before it joins, so that its partitions need not wait for that once
+// it owns them. What it does not finish is built on demand.
+func (s *Service) Warm(ctx context.Context) {
+	s.discover()
+	var g errgroup.Group
+	g.SetLimit(warmAtOnce)
+	for _, p := range s.all() {
+		g.Go(func() error {
+			if p.takeTurn(ctx) == nil {
+				defer p.endTurn()
+				_ = p.readAhead(ctx)
+			}
+			return nil
+		})
+	}
+	_ = g.Wait() // none fails
 }
 
 // tend takes or gives up the partition, and deletes expired records or keeps the view warm.
@@ -97,9 +120,15 @@ func (p *partition) align(ctx context.Context) (owned bool, err error) {
 	}
 	defer p.endTurn()
 	if p.mine() {
+		if p.exact {
+			p.steer(ctx)
+		}
 		return true, p.own(ctx)
 	}
-	p.release(ctx)
+	if p.release(ctx); !p.service.follows(p.service.Self, p.ns, p.index) {
+		p.locked(p.reset)
+		return false, nil
+	}
 	return false, p.warm(ctx)
 }
 
@@ -111,12 +140,20 @@ func (p *partition) warm(ctx context.Context) error {
 	if time.Since(p.complete) < tendEvery/2 {
 		return nil // relays keep it warm
 	}
+	return p.readAhead(ctx)
+}
+
+// readAhead reads what the bucket says it has. That proves nothing, and leaves less to read later.
+func (p *partition) readAhead(ctx context.Context) error {
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	asked := time.Now()
-	_, last, err := p.bucket.Status(brief)
-	if err == nil {
-		_, err = p.catchUp(ctx, p.incarnation, last, asked, lagPatience)
+	asked, incarnation := time.Now(), p.incarnation
+	last, err := p.bucket.Last(brief)
+	if err == nil && incarnation == "" {
+		incarnation, err = p.bucket.Incarnation(brief)
+	}
+	if err == nil && incarnation != "" {
+		_, err = p.catchUp(ctx, incarnation, last, asked, lagPatience)
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	leaseTime = time.Second
+	leaseTime = 500 * time.Millisecond
 
 	// leaseMargin allows for clocks that run at different rates.
 	leaseMargin = leaseTime / 10
@@ -22,7 +22,7 @@ const (
 )
 
 // unrivalled reports whether no other node could ever own the partition.
-func (p *partition) unrivalled() bool { return len(p.ns.Owners[p.index]) <= 1 }
+func (p *partition) unrivalled() bool { return p.service.Self.Lone }
 
 // leased needs the lock or the turn. It asks the wall clock too, since the monotonic one stops
 // while a machine is suspended.
@@ -39,15 +39,13 @@ func (p *partition) leased() bool {
 
 // The methods below need the turn.
 
-// lease makes sure that this node has just had a lease.
-func (p *partition) lease(ctx context.Context) error {
-	for !p.leased() {
+// lease makes sure that the view has been the truth at some moment since the given time.
+func (p *partition) lease(ctx context.Context, since time.Time) error {
+	for !p.leased() && (!p.exact || !p.leasedAt.After(since)) {
 		if err := p.own(ctx); err != nil {
 			return err
 		}
-		if !p.leased() {
-			_ = p.mark(ctx) // if it fails, own claims the partition again
-		}
+		_ = p.mark(ctx) // if it fails, own claims the partition again
 	}
 	return nil
 }
@@ -91,21 +89,28 @@ func (p *partition) claim(ctx context.Context) (lastChange uint64, err error) {
 	return lastChange, nil
 }
 
-// prepareBucket brings the bucket's leader here, which saves each write a hop, and makes a bucket
-// again that was only in the memory of a lone node.
+// prepareBucket makes a bucket again that was only in the memory of a single server.
 func (p *partition) prepareBucket(ctx context.Context) error {
-	brief, cancel := context.WithTimeout(ctx, steerTimeout)
-	defer cancel()
-	switch leader, _, err := p.bucket.Status(brief); {
-	case errors.Is(err, jetstream.ErrStreamNotFound) && p.ns.Memory && p.service.Self.Lone:
-		_, err = p.bucket.Create(ctx)
-		return err
-	case errors.Is(err, jetstream.ErrStreamNotFound):
-		return err
-	case err == nil && !p.unrivalled() && leader != p.service.Self.Name && p.tenure.NodeID == "":
-		p.bucket.Steer(brief, p.service.Self.Name)
+	if p.steered = false; p.tenure.NodeID == "" {
+		p.steer(ctx)
 	}
-	return nil
+	if !p.service.Store.Standalone() || !p.ns.Memory {
+		return nil
+	}
+	_, err := p.bucket.Last(ctx)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		_, err = p.bucket.Create(ctx)
+	}
+	return err
+}
+
+// steer brings the bucket's leader here, which saves each write a hop.
+func (p *partition) steer(ctx context.Context) {
+	if self := p.service.Self; !p.steered && self.Stores() && p.ns.Replicas > 1 {
+		ctx, cancel := context.WithTimeout(ctx, steerTimeout)
+		defer cancel()
+		p.steered = p.bucket.Steer(ctx, self.Name)
+	}
 }
 
 // mark writes the tenure again, to renew the lease.

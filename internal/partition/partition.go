@@ -42,6 +42,8 @@ type partition struct {
 	leasedAt time.Time // when the last write that succeeded was sent
 	busy     bool      // a write is on its way
 	held     *hold
+	answers  answers // needs the turn
+	steered  bool    // the bucket's leader was found here
 
 	// As a follower.
 	holed    bool      // entries were skipped, whose replacements the view may lack
@@ -63,9 +65,9 @@ func (p *partition) String() string {
 	return fmt.Sprintf("partition %d of namespace %s", p.index, p.ns.Name)
 }
 
-func (p *partition) owner() (*cluster.Member, bool) {
-	return p.service.Roster.First(p.ns.Owners[p.index])
-}
+func (p *partition) owners() []string { return p.service.Catalog.Owners(p.ns, p.index) }
+
+func (p *partition) owner() (*cluster.Member, bool) { return p.service.Roster.First(p.owners()) }
 
 func (p *partition) mine() bool {
 	owner, ok := p.owner()
@@ -115,15 +117,14 @@ func (p *partition) view(ctx context.Context, look func()) error {
 		return err
 	}
 	defer p.endTurn()
-	for p.mine() {
-		if err := p.lease(ctx); err != nil || p.viewIfLeased(look) {
-			return err
-		}
+	var err error
+	if p.mine() {
+		err = p.lease(ctx, asked)
+	} else if !p.verified.After(asked) { // readers that waited together share the work
+		err = p.follow(ctx)
 	}
-	if !p.verified.After(asked) { // readers that waited together share the work
-		if err := p.follow(ctx); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()

@@ -39,7 +39,7 @@ func (s *Service) position(ctx context.Context, q protocol.PositionQuery) (posit
 		return position, err
 	}
 	end := sync.OnceFunc(p.endTurn)
-	if err = p.lease(ctx); err == nil && q.Hold {
+	if err = p.lease(ctx, time.Now()); err == nil && q.Hold {
 		err = p.mark(ctx) // the bucket's last entry may be gone, and the follower needs one to reach
 	}
 	p.locked(func() {

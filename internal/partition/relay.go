@@ -63,7 +63,7 @@ func (p *partition) sendRelay() {
 	r, s := &p.relay, p.service
 	members, _ := s.Roster.Members()
 	for _, m := range members {
-		if r.unsent.Changes != nil && m.ID != s.Self.ID && follows(m.Name, p.ns, p.index) {
+		if r.unsent.Changes != nil && m.ID != s.Self.ID && s.follows(m, p.ns, p.index) {
 			_ = protocol.Relays.Send(s.Bus, m.ID, &r.unsent) // it always encodes
 		}
 	}

@@ -86,7 +86,7 @@ func (r *request) changes() (n int) {
 			n++
 		}
 	}
-	if r.Receipt != nil {
+	if r.Receipt != nil || r.Ticket != 0 {
 		n++
 	}
 	return n

@@ -86,6 +86,17 @@ func (s *Service) Close() {
 	s.scans.closeAll()
 }
 
+// Idle reports whether the node has given up the partitions that others can own, and serves no scan.
+func (s *Service) Idle() bool {
+	s.scans.mu.Lock()
+	idle := len(s.scans.waiting) == 0
+	s.scans.mu.Unlock()
+	for _, p := range s.all() {
+		p.locked(func() { idle = idle && (!p.exact || p.mine()) })
+	}
+	return idle
+}
+
 func (s *Service) spawn(f func()) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -130,7 +141,7 @@ func (s *Service) isRetired(content string) bool {
 
 // forget serves [protocol.Forget].
 func (s *Service) forget(_ context.Context, news protocol.CatalogNews) (struct{}, error) {
-	if news.Created && !s.Self.Lone { // owners that have yet to claim their partitions would hold up the first requests
+	if news.Owners && !s.Self.Lone { // owners that have yet to claim their partitions would hold up the first requests
 		s.spawn(func() { s.discover(); s.tendAll() })
 	}
 	s.Catalog.Forget(news.Cache)

@@ -111,13 +111,19 @@ func (p *partition) compose(waiting []*request) (changes []cacheop.Change, respo
 	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()
-	d := p.draft()
+	d, noRoom := p.draft(), p.service.Roster.Room(p.owners())
+	d.MaxValue = p.service.Store.MaxRecord()
 	for i, r := range waiting {
-		if i > 0 && (d.Bytes > maxBatchBytes || len(d.Changes)+r.changes() > limit.Writes+1) {
+		if i > 0 && (d.Bytes > maxBatchBytes || p.answers.full() || len(d.Changes)+r.changes() > limit.Writes) { // one is for the answers
 			break
 		}
-		responses = append(responses, r.run(d))
+		if noRoom != nil && r.Grows() {
+			responses = append(responses, cacheop.Response{Failure: cacheop.AsFailure(noRoom, cacheop.Full)})
+		} else {
+			responses = append(responses, p.answers.serve(d, r))
+		}
 	}
+	p.answers.close(d)
 	return d.Changes, responses
 }
 

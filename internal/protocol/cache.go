@@ -33,7 +33,7 @@ type CatalogNews struct {
 	Cache     string `json:"cache,omitempty"`     // its name
 	Content   string `json:"content,omitempty"`   // that no cache has any more
 	Namespace string `json:"namespace,omitempty"` // the id of one that was dropped
-	Created   bool   `json:"created,omitempty"`   // there is a new namespace
+	Owners    bool   `json:"owners,omitempty"`    // a namespace is new, or has new owners
 }
 
 // A Relay is changes that a partition's owner has committed, with no gap between them.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/wait"
 )
 
@@ -32,7 +33,7 @@ func connectHome(ctx context.Context, cfg Config) (*Conn, error) {
 	for failures := 0; ; {
 		if contact, ok := cfg.Home.Contact(); ok {
 			c, err := connectContact(ctx, cfg, contact)
-			if failures++; err == nil || errors.Is(err, errWrongToken) || failures == 3 {
+			if failures++; err == nil || errors.Is(err, link.ErrWrongToken) || failures == 3 {
 				return c, err
 			}
 			_ = wait.For(ctx, pause) // it was just leaving
@@ -55,32 +56,46 @@ func connectHome(ctx context.Context, cfg Config) (*Conn, error) {
 }
 
 func connectContact(ctx context.Context, cfg Config, contact home.Contact) (*Conn, error) {
-	cfg.Servers, cfg.Token = []string{contact.Address}, cmp.Or(cfg.Token, contact.Token)
-	d := dialer{secure: contact.TLS}
+	if contact.NATS.Given() {
+		return connect(ctx, contact.NATS.Connect)
+	}
+	cfg.Token = cmp.Or(cfg.Token, contact.Token)
+	nodes := link.Nodes{Servers: link.SplitServers(contact.Address), Token: cfg.Token, TLS: contact.TLS}
 	identity, err := cfg.Home.Identity()
 	if err != nil {
 		return nil, err
 	}
-	if identity.Lone {
-		d.home = cfg.Home
+	if identity.Kind == home.Lone {
+		nodes.Redirect = followHome(cfg, contact.Background)
 	}
-	if contact.Background {
-		limiter := &rate.Sometimes{Interval: 2 * time.Second}
-		d.revive = func() { limiter.Do(func() { _, _ = startNode(cfg) }) } // a failure shows as no live node
-	}
-	c, err := connect(ctx, cfg, d)
-	if err == nil {
-		c.local = d.home
+	c, err := connect(ctx, nodes.Connect)
+	if err == nil && identity.Kind == home.Lone {
+		c.local = cfg.Home
 	}
 	return c, err
+}
+
+// followHome returns a function that finds whichever node has the folder by then.
+// With revive, it starts a background node in place of one that has died.
+func followHome(cfg Config, revive bool) func() (string, error) {
+	limiter := &rate.Sometimes{Interval: 2 * time.Second}
+	return func() (string, error) {
+		if contact, ok := cfg.Home.Contact(); ok {
+			return contact.Address, nil
+		}
+		if revive && !cfg.Home.InUse() {
+			limiter.Do(func() { _, _ = startNode(cfg) }) // a failure shows as no live node
+		}
+		return "", errors.New("no node is running on " + string(cfg.Home))
+	}
 }
 
 // startNode starts a background node, and returns a channel that tells how it ended.
 func startNode(cfg Config) (<-chan error, error) {
 	if identity, err := cfg.Home.Identity(); err != nil {
 		return nil, err
-	} else if identity.Name != "" && !identity.Lone {
-		return nil, fmt.Errorf("%s belongs to cluster member %s, which is not running; start it, or give --server", cfg.Home, identity.Name)
+	} else if identity.Name != "" && identity.Kind != home.Lone {
+		return nil, fmt.Errorf("%s belongs to cluster member %s, which is not running; start it, or give --server or --nats", cfg.Home, identity.Name)
 	}
 	log, start, err := openLog(cfg.Home)
 	if err != nil {

@@ -4,14 +4,11 @@ package remote
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"net"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,14 +19,15 @@ import (
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/router"
+	"github.com/grid/grid/internal/steward"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/token"
 	"github.com/grid/grid/internal/wait"
 )
 
 const (
-	dialTimeout  = 3 * time.Second
 	readyTimeout = 15 * time.Second
 
 	// patience is how long a client bears with a cluster that has no live node.
@@ -40,8 +38,9 @@ const (
 
 // Config says which cluster to connect to.
 type Config struct {
-	Servers []string // host:port; if empty, the node on Home
+	Servers []string // host:port; without these or NATS, the node on Home
 	Token   token.Token
+	NATS    link.External
 	Home    home.Dir
 
 	// Gridctl is the program that starts a background node on Home, if none runs.
@@ -57,7 +56,7 @@ type Conn struct {
 	bus        *bus.Bus
 	roster     *cluster.Roster
 	dispatcher *dispatch.Dispatcher
-	shortcuts  *shortcuts // nil on a lone node
+	shortcuts  *shortcuts // nil unless the nodes are a cluster of servers
 	noted      sync.Map   // hash → when this connection last recorded the plugin's use
 
 	// local is the node's folder if the cluster is one node on this machine, so that files need not travel.
@@ -66,46 +65,27 @@ type Conn struct {
 
 // Connect returns a connection to a cluster that has a ready node.
 func Connect(ctx context.Context, cfg Config) (*Conn, error) {
-	if len(cfg.Servers) == 0 {
+	switch {
+	case cfg.NATS.Given() && len(cfg.Servers) > 0:
+		return nil, errors.New("give --server (GRID_SERVER) for Grid nodes or --nats (GRID_NATS) for other NATS servers, not both")
+	case cfg.NATS.Given():
+		return connect(ctx, cfg.NATS.Complete().Connect)
+	case len(cfg.Servers) == 0:
 		return connectHome(ctx, cfg)
 	}
 	if contact, ok := cfg.Home.Contact(); ok && cfg.Token == "" && slices.Contains(cfg.Servers, contact.Address) {
 		cfg.Token = contact.Token
 	}
-	secure := false
-	for _, address := range cfg.Servers {
-		host, _, err := net.SplitHostPort(address)
-		if err != nil {
-			return nil, fmt.Errorf("server %q: want HOST:PORT", address)
-		}
-		secure = secure || !token.Loopback(host)
-	}
 	if cfg.Token == "" {
 		return nil, errors.New("no token for the server; set GRID_TOKEN or --token-file (a lone node keeps its own in the file named token in its home folder)")
 	}
-	return connect(ctx, cfg, dialer{secure: secure})
+	return connect(ctx, link.Nodes{Servers: cfg.Servers, Token: cfg.Token}.Connect)
 }
 
-func connect(ctx context.Context, cfg Config, d dialer) (_ *Conn, err error) {
-	opts := nats.GetDefaultOptions()
-	opts.Servers, opts.CustomDialer = cfg.Servers, d
-	opts.User, opts.Password = token.ClientUser, cfg.Token.Password(token.ClientUser)
-	if d.secure {
-		if opts.TLSConfig, err = cfg.Token.TLS(); err != nil {
-			return nil, err
-		}
-	}
-	opts.NoRandomize, opts.SkipHostLookup, opts.Timeout = true, true, dialTimeout
-	opts.MaxReconnect, opts.ReconnectWait, opts.ReconnectJitterTLS = -1, 2*pause, pause
-	opts.PingInterval, opts.MaxPingsOut = 2*time.Second, 2             // leaves a frozen node
-	opts.AsyncErrorCB = func(*nats.Conn, *nats.Subscription, error) {} // what is dropped is asked for again
-	nc, err := opts.Connect()
-	if errors.Is(err, nats.ErrTLS) && !d.secure {
-		d.secure = true // the node listens on other addresses too
-		return connect(ctx, cfg, d)
-	}
+func connect(ctx context.Context, dial func() (*nats.Conn, error)) (*Conn, error) {
+	nc, err := dial()
 	if err != nil {
-		return nil, explainConnect(err, cfg.Servers)
+		return nil, err
 	}
 	c := &Conn{nc: nc, bus: bus.New(nc, slog.New(slog.DiscardHandler))}
 	if err := c.greet(ctx); err != nil {
@@ -113,19 +93,6 @@ func connect(ctx context.Context, cfg Config, d dialer) (_ *Conn, err error) {
 		return nil, err
 	}
 	return c, nil
-}
-
-var errWrongToken = errors.New("the token is wrong")
-
-func explainConnect(err error, servers []string) error {
-	where := strings.Join(servers, ", ")
-	if _, foreign := errors.AsType[*tls.CertificateVerificationError](err); foreign || errors.Is(err, nats.ErrAuthorization) {
-		return fmt.Errorf("%s: %w; give the cluster's in GRID_TOKEN or --token-file", where, errWrongToken)
-	}
-	if errors.Is(err, nats.ErrNoServers) {
-		err = errors.New("connection refused")
-	}
-	return fmt.Errorf("cannot reach a node at %s: %w; check the address, and that gridctl node runs there", where, err)
 }
 
 // greet waits for a ready node, and learns the cluster from it.
@@ -144,7 +111,7 @@ func (c *Conn) greet(ctx context.Context) (err error) {
 		_ = c.roster.Fill(try)
 		cancel()
 		if members := c.Members(); len(members) > 0 {
-			return c.open(members[0].Lone)
+			return c.open(members[0])
 		}
 		if err := wait.For(ctx, pause); err != nil {
 			return err
@@ -152,17 +119,26 @@ func (c *Conn) greet(ctx context.Context) (err error) {
 	}
 }
 
-func (c *Conn) open(lone bool) (err error) {
-	if c.Store, err = store.Open(c.nc, lone); err != nil {
+// open learns the kind of cluster from any of its nodes.
+func (c *Conn) open(node cluster.Member) (err error) {
+	if c.Store, err = store.Open(c.nc, node.Replicas); err != nil {
 		return err
 	}
-	c.Router, err = router.New(router.Config{
-		Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: catalog.New(c.Store, c.bus, c.roster), Local: c.nc.ConnectedServerName,
-	})
-	if !lone {
+	c.Store.Room = c.roster.AllRoom
+	names, err := catalog.New(c.Store, c.bus, c.roster)
+	if err != nil {
+		return err
+	}
+	c.Router, err = router.New(router.Config{Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: names, Local: c.nc.ConnectedServerName})
+	if !node.Lone && !node.External {
 		c.shortcuts = startShortcuts(c)
 	}
 	return err
+}
+
+// Cluster returns what looks after the nodes and their replicas.
+func (c *Conn) Cluster() steward.Cluster {
+	return steward.Cluster{Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: c.Router.Catalog}
 }
 
 // Close ends the connection. Runs go on; calls are withdrawn once the nodes miss the client.
@@ -191,16 +167,11 @@ func request[Req, Resp any](ctx context.Context, c *Conn, node string, method bu
 }
 
 // requestAny repeats a request, which must be safe to repeat, until some node answers it.
-// It prefers the node that the client is connected to.
 func requestAny[Req, Resp any](ctx context.Context, c *Conn, method bus.Method[Req, Resp], req Req) (resp Resp, err error) {
-	err = errors.New("no node is alive")
+	err = errors.New("no node that coordinates runs is alive")
 	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); {
-		if members := c.Members(); len(members) > 0 {
-			i := slices.IndexFunc(members, func(m cluster.Member) bool { return m.Name == c.nc.ConnectedServerName() })
-			if i < 0 {
-				i = rand.IntN(len(members))
-			}
-			if resp, err = request(ctx, c, members[i].ID, method, req, 5*time.Minute); err == nil || bus.Refused(err) {
+		if node, ok := c.anyKeeper(); ok {
+			if resp, err = request(ctx, c, node.ID, method, req, 5*time.Minute); err == nil || bus.Refused(err) {
 				return resp, err
 			}
 		}
@@ -211,7 +182,12 @@ func requestAny[Req, Resp any](ctx context.Context, c *Conn, method bus.Method[R
 	return resp, fmt.Errorf("the cluster did not answer: %w", err)
 }
 
-// SplitServers reads a list of addresses as users write it.
-func SplitServers(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+// anyKeeper prefers the node that the client is connected to.
+func (c *Conn) anyKeeper() (*cluster.Member, bool) {
+	names := c.roster.Keepers()
+	rand.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+	if i := slices.Index(names, c.nc.ConnectedServerName()); i > 0 {
+		names[0], names[i] = names[i], names[0]
+	}
+	return c.roster.First(names)
 }

@@ -155,6 +155,9 @@ func copyInto(dir, hash, path string) error {
 }
 
 func (c *Conn) putFile(ctx context.Context, hash, path string) error {
+	if err := c.Store.Room(); err != nil {
+		return err
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err

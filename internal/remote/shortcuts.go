@@ -107,7 +107,7 @@ func (s *shortcuts) drop(id string) {
 func (s *shortcuts) dial(ctx context.Context) {
 	s.add(s.conn.nc)
 	for _, url := range s.conn.nc.Servers() {
-		if ctx.Err() != nil || len(s.lines) >= len(s.conn.Members()) {
+		if ctx.Err() != nil || len(s.lines) >= len(s.conn.roster.Keepers()) {
 			return
 		}
 		options := s.options

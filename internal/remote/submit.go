@@ -39,7 +39,7 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 	if err != nil {
 		return "", err
 	}
-	if err := s.check(task); err != nil {
+	if err := cmp.Or(s.check(task), c.Store.Room()); err != nil {
 		return "", err
 	}
 	if err := c.noteUse(ctx, s.Plugin); err != nil {

@@ -19,18 +19,17 @@ var ErrLeftOut = errors.New("not among the preference's _shards")
 
 // copies returns the live nodes that can serve a partition, its owner first.
 func (r *Router) copies(cache *catalog.Cache, partition int) (copies []affinity.Copy) {
-	owners := cache.Space.Owners[cache.Bucket(partition)]
-	for _, name := range owners {
-		if m, ok := r.Roster.Find(name); ok {
-			copies = append(copies, affinity.Copy{Node: name, Labels: m.Labels})
-		}
+	names := r.Catalog.Owners(cache.Space, cache.Bucket(partition))
+	owner, ok := r.Roster.First(names)
+	if !ok {
+		return nil
 	}
-	if len(owners) == 0 || (cache.Replicated && len(copies) > 0) {
-		members, _ := r.Roster.Members()
-		for _, m := range members {
-			if !slices.Contains(owners, m.Name) {
-				copies = append(copies, affinity.Copy{Node: m.Name, Labels: m.Labels})
-			}
+	if cache.Replicated {
+		names = slices.Concat(names, r.Roster.Keepers())
+	}
+	for _, name := range slices.Concat([]string{owner.Name}, names) {
+		if m, ok := r.Roster.Find(name); ok && !slices.ContainsFunc(copies, func(c affinity.Copy) bool { return c.Node == name }) {
+			copies = append(copies, affinity.Copy{Node: name, Labels: m.Labels})
 		}
 	}
 	return copies
@@ -41,7 +40,7 @@ func (r *Router) pick(cache *catalog.Cache, partition int, prefer string) (*clus
 	if partition < 0 || partition >= cache.Partitions() {
 		return nil, noPartition(cache, partition)
 	}
-	names := cache.Space.Owners[cache.Bucket(partition)]
+	names := r.Catalog.Owners(cache.Space, cache.Bucket(partition))
 	if prefer != "" {
 		locations, err := r.locations(cache, []int{partition}, prefer)
 		if err != nil {
@@ -129,9 +128,9 @@ func (r *Router) Place(ctx context.Context, p job.Placement, prefer string) (job
 func (r *Router) placeAt(cache *catalog.Cache, partition int, prefer string, pinned bool) (job.Placement, error) {
 	if prefer == "" && partition >= 0 && partition < cache.Partitions() {
 		if cache.Replicated {
-			return job.Placement{}, nil // every node has a copy
+			return job.Placement{Nodes: r.Roster.Keepers()}, nil // each has a copy
 		}
-		return job.Placement{Nodes: cache.Space.Owners[partition], InOrder: true, Pinned: pinned}, nil
+		return job.Placement{Nodes: r.Catalog.Owners(cache.Space, partition), InOrder: true, Pinned: pinned}, nil
 	}
 	locations, err := r.locations(cache, []int{partition}, prefer)
 	if err != nil {

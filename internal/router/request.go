@@ -2,6 +2,8 @@ package router
 
 import (
 	"context"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,7 +19,7 @@ const (
 
 	// A request that is safe to repeat is sent again after resendAfter, in case it was dropped.
 	// Any other waits for writeTimeout, which outlasts an election.
-	resendAfter  = 5 * time.Second
+	resendAfter  = 3 * time.Second
 	writeTimeout = time.Minute
 	sweepEvery   = 250 * time.Millisecond
 )
@@ -39,53 +41,84 @@ func (r *Router) doAll(ctx context.Context, requests []cacheop.Request) []cacheo
 	return responses
 }
 
+// A delivery is one request, over all its tries.
+type delivery struct {
+	*cacheop.Request
+	writes    bool
+	began     time.Time
+	uncertain bool // a try may have written
+}
+
 func (r *Router) do(ctx context.Context, request *cacheop.Request) (response cacheop.Response) {
-	writes := request.Writes()
-	repeatable := !writes || request.Receipt != nil || request.Repeatable
-	uncertain := false
-	err := r.persist(ctx, func() error {
-		node, err := r.route(ctx, request, writes)
-		if err != nil {
-			return err
+	d := delivery{Request: request, writes: request.Writes(), began: time.Now()}
+	request.Ticket = 0
+	err := r.persist(ctx, func() (err error) {
+		if response, err = r.try(ctx, &d); cacheop.Has(err, cacheop.Unavailable) {
+			r.Catalog.Refresh(ctx, request.Caches[0]) // the partition may have moved
 		}
-		if response = r.send(ctx, node, request, repeatable); response.Failure == nil {
-			return nil
-		}
-		unknown := response.Failure.Code == cacheop.Unknown
-		if uncertain = uncertain || (unknown && writes); unknown && repeatable {
-			return cacheop.Failf(cacheop.Unavailable, "node %s did not answer", node.Name)
-		}
-		return response.Failure
+		return err
 	})
 	if err == nil {
 		return response
 	}
 	failure := cacheop.AsFailure(err, cacheop.Invalid)
-	if uncertain && failure.Code == cacheop.Unavailable {
-		failure = cacheop.Failf(cacheop.Unknown, "the write may or may not have taken effect: %v", err)
+	// A transaction that its conditions refuse has been looked for among the earlier ones.
+	refused := request.Receipt != nil && slices.Contains([]cacheop.Code{cacheop.Conflict, cacheop.Exists, cacheop.NotFound}, failure.Code)
+	if d.uncertain && !refused && failure.Code != cacheop.Unknown {
+		failure = cacheop.Failf(cacheop.Unknown, "the write may have taken effect: %v", err)
 	}
 	return cacheop.Response{Failure: failure}
 }
 
-func (r *Router) route(ctx context.Context, request *cacheop.Request, writes bool) (*cluster.Member, error) {
+func (r *Router) try(ctx context.Context, d *delivery) (response cacheop.Response, err error) {
+	node, err := r.route(ctx, d)
+	if err != nil {
+		return response, err
+	}
+	if response = r.send(ctx, node, d.Request, d.repeatable()); response.Failure == nil {
+		return response, nil
+	}
+	if response.Failure.Code != cacheop.Unknown {
+		return response, response.Failure
+	}
+	if d.uncertain = d.writes; !d.repeatable() {
+		return response, response.Failure
+	}
+	if d.Ticket != 0 {
+		again := *d.Request // this node's own partition may still hold the first
+		again.FirstSent, d.Request = d.began.UnixMilli(), &again
+	}
+	return response, cacheop.Failf(cacheop.Unavailable, "node %s did not answer", node.Name)
+}
+
+func (d *delivery) repeatable() bool {
+	return !d.writes || d.Receipt != nil || d.Repeatable || d.Ticket != 0
+}
+
+func (r *Router) route(ctx context.Context, d *delivery) (*cluster.Member, error) {
 	if err := context.Cause(ctx); err != nil {
 		return nil, cacheop.AsFailure(err, cacheop.Unavailable)
 	}
-	cache, err := r.cache(ctx, request.Caches[0])
+	cache, err := r.cache(ctx, d.Caches[0])
 	if err != nil {
 		return nil, cacheop.AsFailure(err, cacheop.Unavailable)
 	}
-	if writes {
-		return r.pick(cache, request.Partition, "")
+	if !d.writes {
+		return r.pick(cache, d.Partition, d.Prefer)
 	}
-	return r.pick(cache, request.Partition, request.Prefer)
+	// With a single replica, keeping the answer would make each write an atomic batch, at twenty times the cost.
+	if !d.repeatable() && cache.Namespace.Replicas > 1 {
+		d.Ticket = rand.Uint64() | 1
+	}
+	return r.pick(cache, d.Partition, "")
 }
 
 // A waiter is a request that has been sent.
 type waiter struct {
-	node     *cluster.Member
-	deadline time.Time
-	answer   chan cacheop.Response
+	node       *cluster.Member
+	repeatable bool
+	deadline   time.Time
+	answer     chan cacheop.Response
 }
 
 func (w waiter) silence() cacheop.Response {
@@ -94,7 +127,7 @@ func (w waiter) silence() cacheop.Response {
 
 // send makes one try. Without an answer, the failure is [cacheop.Unknown].
 func (r *Router) send(ctx context.Context, node *cluster.Member, request *cacheop.Request, repeatable bool) cacheop.Response {
-	w := waiter{node, time.Now().Add(writeTimeout), make(chan cacheop.Response, 1)}
+	w := waiter{node, repeatable, time.Now().Add(writeTimeout), make(chan cacheop.Response, 1)}
 	if repeatable {
 		w.deadline = w.deadline.Add(resendAfter - writeTimeout)
 	}
@@ -145,21 +178,24 @@ func (r *Router) answer(id uint64, response cacheop.Response) {
 	}
 }
 
-// sweep gives up on the requests whose node has died or whose time is up, which spares each its own timer.
+// sweep gives up on the requests whose node or connection has died or whose time is up, which spares each its own timer.
 func (r *Router) sweep() {
 	ticker := time.NewTicker(sweepEvery)
 	defer ticker.Stop()
-	for closed := false; !closed; {
+	for closed, breaks := false, r.Bus.Broken(); !closed; {
 		_, changed := r.Roster.Members()
+		broken := false
 		select {
 		case <-changed:
+		case <-breaks:
+			broken, breaks = true, r.Bus.Broken()
 		case <-ticker.C:
 		case <-r.Bus.Closed():
 			closed = true
 		}
 		r.mu.Lock()
 		for id, w := range r.waiting {
-			if closed || !r.Roster.Alive(w.node.ID) || time.Now().After(w.deadline) {
+			if closed || (broken && w.repeatable) || !r.Roster.Alive(w.node.ID) || time.Now().After(w.deadline) {
 				delete(r.waiting, id)
 				w.answer <- w.silence()
 			}

@@ -2,9 +2,9 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -27,7 +27,10 @@ const (
 	tenureContent = "grid"
 	tenureEntry   = "owner"
 
-	commitTimeout = 4 * time.Second
+	// A leader that steps down drops what it has not committed, without a word. So a commit waits
+	// commitTimeout, and as long again for each commitBytes.
+	commitTimeout = time.Second
+	commitBytes   = 256 << 10
 )
 
 // A Bucket is the KV bucket of one partition. An entry's key is its cache's content, a dot, and
@@ -111,34 +114,32 @@ func unlessMissing(err error) error {
 	return err
 }
 
-// Status returns the bucket's leader and its last sequence. It proves nothing: a leader that was
-// frozen answers with its past.
-func (b *Bucket) Status(ctx context.Context) (leader string, last uint64, err error) {
-	stream, err := b.store.js.Stream(ctx, b.stream)
-	if err != nil {
-		return "", 0, err
+// Last returns the bucket's last sequence. It proves nothing: a leader that was frozen answers with its past.
+func (b *Bucket) Last(ctx context.Context) (uint64, error) {
+	r, err := b.store.inspect(ctx, b.stream)
+	if err == nil && r.Leader == "" {
+		err = errNoLeader
 	}
-	info := stream.CachedInfo()
-	if info.Cluster != nil {
-		if leader = info.Cluster.Leader; leader == "" {
-			return "", 0, errNoLeader
-		}
-	}
-	return leader, info.State.LastSeq, nil
+	return r.last, err
 }
 
-// Steer asks the bucket's leader to hand over to a node, and waits for the next leader: a request
-// made in between would go unanswered. Any leader will do, so there is no error.
-func (b *Bucket) Steer(ctx context.Context, node string) {
-	request, _ := json.Marshal(map[string]any{"placement": map[string]string{"preferred": node}}) // strings always encode
-	_, err := b.store.nc.RequestWithContext(ctx, "$JS.API.STREAM.LEADER.STEPDOWN."+b.stream, request)
-	for leader := ""; err == nil && leader != node; {
+// Steer has the bucket's leader hand over to a node that has caught up with it, and waits for that:
+// a request made in between would go unanswered. It reports whether there is no more to do.
+func (b *Bucket) Steer(ctx context.Context, node string) bool {
+	r, err := b.store.inspect(ctx, b.stream)
+	if err != nil || r.Leader == "" || r.Moving || r.Leader == node || !slices.Contains(r.Current, node) {
+		return err == nil && r.Leader == node
+	}
+	request := map[string]any{"placement": map[string]string{"preferred": node}}
+	err = command(ctx, b.store.nc, "$JS.API.STREAM.LEADER.STEPDOWN."+b.stream, request, nil)
+	for err == nil && r.Leader != node {
 		if err = wait.For(ctx, 5*time.Millisecond); err == nil {
 			brief, cancel := context.WithTimeout(ctx, 25*time.Millisecond)
-			leader, _, _ = b.Status(brief)
+			r, _ = b.store.inspect(brief, b.stream)
 			cancel()
 		}
 	}
+	return err == nil
 }
 
 // ErrRefused means that a commit has certainly not taken effect.
@@ -147,7 +148,11 @@ var ErrRefused = errors.New("the bucket refused the write")
 // Commit makes one try at appending changes atomically, directly after the given sequence.
 // After any error but [ErrRefused], they may have been appended or may yet be.
 func (b *Bucket) Commit(ctx context.Context, after uint64, changes []cacheop.Change) error {
-	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	bytes := commitBytes
+	for i := range changes {
+		bytes += len(changes[i].Value) + 512
+	}
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout*time.Duration(bytes)/commitBytes)
 	defer cancel()
 	var batch string
 	if len(changes) > 1 {
@@ -170,7 +175,8 @@ func (b *Bucket) Commit(ctx context.Context, after uint64, changes []cacheop.Cha
 		}
 	}
 	_, err := b.store.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
-	if api, ok := errors.AsType[*jetstream.APIError](err); (ok && api.Code < 500) || errors.Is(err, jetstream.ErrNoStreamResponse) {
+	// With several replicas, a refusal may be a former leader's while the present one commits.
+	if api, ok := errors.AsType[*jetstream.APIError](err); (ok && api.Code < 500 && b.ns.Replicas == 1) || errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return err

@@ -32,8 +32,10 @@ type Namespace struct {
 	Spread []string `json:"spread,omitempty"`
 
 	// Owners has, for each partition's bucket and then the replicated caches', the nodes with a
-	// replica in the order in which they own it. On a lone node the lists are empty.
-	Owners [][]string `json:"owners"`
+	// replica in the order in which they own it. The lists are empty unless the nodes are a
+	// cluster of servers.
+	Owners  [][]string `json:"owners"`
+	Version int        `json:"version,omitempty"` // counts the changes to Owners
 }
 
 func noNamespace(name string) error {
@@ -60,13 +62,14 @@ func (s *Store) Namespaces(ctx context.Context) ([]*Namespace, error) {
 	return slices.DeleteFunc(all, func(ns *Namespace) bool { return ns.Owners == nil }), err
 }
 
-// CreateNamespace makes a namespace on the given live nodes, or finds that it exists with the same settings.
+// CreateNamespace makes a namespace, or finds that it exists with the same settings.
+// nodes are those that should get its buckets, or none if the servers are not nodes.
 func (s *Store) CreateNamespace(ctx context.Context, config cacheop.Namespace, nodes []string) (*Namespace, error) {
 	config, err := config.Complete(s.replicas)
 	if err != nil {
 		return nil, err
 	}
-	if config.Replicas > 1 || s.replicas == 1 {
+	if s.Standalone() {
 		nodes = nil
 	}
 	for {
@@ -76,7 +79,11 @@ func (s *Store) CreateNamespace(ctx context.Context, config cacheop.Namespace, n
 	}
 }
 
-func (s *Store) tryCreateNamespace(ctx context.Context, config cacheop.Namespace, spread []string) (*Namespace, error) {
+func (s *Store) tryCreateNamespace(ctx context.Context, config cacheop.Namespace, nodes []string) (*Namespace, error) {
+	var spread []string
+	if config.Replicas == 1 {
+		spread = nodes
+	}
 	key, _ := nameKey(namespacePrefix, config.Name) // Complete has checked it
 	ns, revision, err := get[*Namespace](ctx, s, key)
 	switch {
@@ -104,9 +111,25 @@ func (s *Store) tryCreateNamespace(ctx context.Context, config cacheop.Namespace
 	if err != nil {
 		return nil, fmt.Errorf("create namespace %q with %d replicas: %w", ns.Name, ns.Replicas, err)
 	}
+	if nodes == nil {
+		clear(holders)
+	}
 	ns.Owners = affinity.Owners(holders)
 	_, err = put(ctx, s, key, ns, ns.ID, &guard{key, revision})
 	return ns, err
+}
+
+// SetOwners changes a namespace's owners, and returns its new entry. If the entry has changed since
+// it was read, it returns that one instead.
+func (s *Store) SetOwners(ctx context.Context, ns *Namespace, owners [][]string) (*Namespace, error) {
+	key, _ := nameKey(namespacePrefix, ns.Name) // it was stored under it
+	stored, revision, err := get[*Namespace](ctx, s, key)
+	if err != nil || stored.ID != ns.ID || stored.Version != ns.Version {
+		return stored, err
+	}
+	stored.Owners, stored.Version = owners, stored.Version+1
+	_, err = put(ctx, s, key, stored, ns.ID, &guard{key, revision})
+	return stored, err
 }
 
 // DropNamespace deletes a namespace and its buckets.

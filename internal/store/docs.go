@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -50,13 +49,18 @@ func put[T any](ctx context.Context, s *Store, key string, doc T, owner string, 
 	return s.putEntry(ctx, key, data, g)
 }
 
-func (s *Store) putEntry(ctx context.Context, key string, data []byte, g *guard) (revision uint64, err error) {
+func entryMessage(key string, data []byte, g *guard) *nats.Msg {
 	msg := nats.NewMsg(docPrefix + key)
 	msg.Data = data
 	if g != nil {
 		msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(g.revision, 10))
 		msg.Header.Set(jetstream.ExpectedLastSubjSeqSubjHeader, docPrefix+g.key)
 	}
+	return msg
+}
+
+func (s *Store) putEntry(ctx context.Context, key string, data []byte, g *guard) (revision uint64, err error) {
+	msg := entryMessage(key, data, g)
 	err = retry(ctx, func(ctx context.Context) error {
 		ack, err := s.js.PublishMsg(ctx, msg)
 		if err == nil {
@@ -68,18 +72,35 @@ func (s *Store) putEntry(ctx context.Context, key string, data []byte, g *guard)
 		return revision, err
 	}
 	// The conflict may be with our own earlier try, whose acknowledgement was lost.
-	stored, revision, err := s.readLeader(ctx, docStream, msg.Subject)
+	stored, revision, err := s.readProven(ctx, key)
 	if errors.Is(err, ErrNotFound) || (err == nil && !bytes.Equal(stored, data)) {
 		return 0, errConflict
 	}
 	return revision, err
 }
 
+// get returns a document as it is now.
 func get[T any](ctx context.Context, s *Store, key string) (doc T, revision uint64, err error) {
-	data, revision, err := s.readLeader(ctx, docStream, docPrefix+key)
-	if err != nil {
-		return doc, 0, err
+	data, revision, err := s.readProven(ctx, key)
+	if err == nil {
+		doc, err = decode[T](ctx, s, key, data)
 	}
+	return doc, revision, err
+}
+
+// glance is get without the proof, so what it returns may have been replaced in the last seconds.
+func glance[T any](ctx context.Context, s *Store, key string) (doc T, err error) {
+	data, _, err := s.readLeader(ctx, docStream, docPrefix+key)
+	if errors.Is(err, ErrNotFound) && !s.Standalone() {
+		data, _, err = s.readProven(ctx, key)
+	}
+	if err != nil {
+		return doc, err
+	}
+	return decode[T](ctx, s, key, data)
+}
+
+func decode[T any](ctx context.Context, s *Store, key string, data []byte) (doc T, err error) {
 	entry, err := codec.Unmarshal[envelope](data)
 	if err == nil && entry.Blob != "" {
 		entry.Doc, err = s.readBlob(ctx, entry.Blob, 0, entry.Size)
@@ -88,14 +109,18 @@ func get[T any](ctx context.Context, s *Store, key string) (doc T, revision uint
 		doc, err = codec.Unmarshal[T](entry.Doc)
 	}
 	if err != nil {
-		return doc, 0, fmt.Errorf("read %s: %w", key, err)
+		return doc, fmt.Errorf("read %s: %w", key, err)
 	}
-	return doc, revision, nil
+	return doc, nil
 }
 
 // names lists, in order, the last tokens of the keys one level under a prefix that ends in a dot.
 func (s *Store) names(ctx context.Context, prefix string) ([]string, error) {
-	names, err := s.subjects(ctx, docStream, docPrefix+prefix+"*")
+	position, err := s.position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names, err := s.subjectsAt(ctx, docStream, docPrefix+prefix+"*", position)
 	for i, subject := range names {
 		names[i] = strings.TrimPrefix(subject, docPrefix+prefix)
 	}
@@ -107,7 +132,7 @@ func (s *Store) names(ctx context.Context, prefix string) ([]string, error) {
 func getEach[T any](ctx context.Context, s *Store, prefix string, names []string) ([]T, error) {
 	docs := make([]T, 0, len(names))
 	for _, name := range names {
-		switch doc, _, err := get[T](ctx, s, prefix+name); {
+		switch doc, err := glance[T](ctx, s, prefix+name); {
 		case err == nil:
 			docs = append(docs, doc)
 		case !errors.Is(err, ErrNotFound):
@@ -128,46 +153,4 @@ func getAll[T any](ctx context.Context, s *Store, prefix string) ([]T, error) {
 // remove purges keys. Nothing follows the bucket, so no tombstone is needed.
 func (s *Store) remove(ctx context.Context, pattern string) error {
 	return s.purge(ctx, docStream, docPrefix+pattern)
-}
-
-func isConflict(err error) bool {
-	api, ok := errors.AsType[*jetstream.APIError](err)
-	return ok && api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence
-}
-
-// readLeader asks the stream's leader for a subject's message. nats.go would ask any replica.
-func (s *Store) readLeader(ctx context.Context, stream, subject string) (data []byte, sequence uint64, err error) {
-	err = retry(ctx, func(ctx context.Context) (err error) {
-		data, sequence, err = s.askLeader(ctx, stream, subject)
-		return err
-	})
-	return data, sequence, err
-}
-
-func (s *Store) askLeader(ctx context.Context, stream, subject string) (data []byte, sequence uint64, err error) {
-	request, err := json.Marshal(map[string]string{"last_by_subj": subject})
-	if err != nil {
-		return nil, 0, err
-	}
-	reply, err := s.nc.RequestWithContext(ctx, "$JS.API.STREAM.MSG.GET."+stream, request)
-	if err != nil {
-		return nil, 0, err
-	}
-	var body struct {
-		Error   *jetstream.APIError `json:"error"`
-		Message struct {
-			Sequence uint64 `json:"seq"`
-			Data     []byte `json:"data"`
-		} `json:"message"`
-	}
-	switch err := json.Unmarshal(reply.Data, &body); {
-	case err != nil:
-		return nil, 0, err
-	case body.Error == nil:
-		return body.Message.Data, body.Message.Sequence, nil
-	case body.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
-		return nil, 0, ErrNotFound
-	default:
-		return nil, 0, body.Error
-	}
 }

@@ -67,7 +67,7 @@ func (b *Bucket) change(subject string, sequence uint64, header nats.Header, dat
 func (b *Bucket) Follow(ctx context.Context, content string, take func(cacheop.Change, error)) error {
 	var messages jetstream.MessagesContext
 	err := retry(ctx, func(try context.Context) error {
-		_, last, err := b.Status(try)
+		last, err := b.Last(try)
 		if err != nil {
 			return err
 		}

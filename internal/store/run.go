@@ -64,8 +64,7 @@ func (s *Store) Untidied(ctx context.Context) ([]string, error) { return s.names
 
 // Spec returns what an untidied run was submitted with.
 func (s *Store) Spec(ctx context.Context, id string) (*protocol.Spec, error) {
-	spec, _, err := get[*protocol.Spec](ctx, s, specPrefix+id)
-	return spec, err
+	return glance[*protocol.Spec](ctx, s, specPrefix+id)
 }
 
 // Outcome returns what a successful run gave.
@@ -73,8 +72,7 @@ func (s *Store) Outcome(ctx context.Context, id string) (protocol.Outcome, error
 	if !ident.Valid(id) {
 		return protocol.Outcome{}, ErrNotFound
 	}
-	outcome, _, err := get[protocol.Outcome](ctx, s, outcomePrefix+id)
-	return outcome, err
+	return glance[protocol.Outcome](ctx, s, outcomePrefix+id)
 }
 
 // Log returns the stored lines of a run's log.

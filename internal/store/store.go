@@ -1,7 +1,7 @@
 // Package store keeps Grid's durable state in JetStream: documents in a KV bucket, bulk data in
 // blob streams, and plugin files in an object store. Every name and stored format is spelled here.
 //
-// Documents are read from the stream's leader, since a replica may be behind. Chunks of blobs never
+// Documents are read from the stream's leader, which a write then proves to be one. Chunks of blobs never
 // change, so they are read from a replica on the connected node where there is one. Every operation
 // waits out an election, and is safe to repeat.
 package store
@@ -9,15 +9,11 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -31,12 +27,16 @@ const (
 	pluginBucket = "GRID_PLUGINS"
 	pluginStream = "OBJ_" + pluginBucket
 
-	clusterReplicas = 3
-
 	// clusterShards is how many streams hold a cluster's blobs. JetStream places each on its own,
 	// which spreads the data over a cluster of more nodes than replicas.
 	clusterShards = 8
 )
+
+// ClusterReplicas is how many replicas a cluster's data has unless its namespace says otherwise.
+const ClusterReplicas = 3
+
+// Headroom is what a message needs beside its record, for headers.
+const Headroom = 16 << 10
 
 // LocalReads returns the subjects that routes between nodes must not carry. NATS would otherwise
 // send a read of a blob to any replica, not the one at hand. Each must cover a replica's whole
@@ -53,20 +53,54 @@ var ErrNotFound = errors.New("not found")
 
 // A Store is a handle on the state of one cluster.
 type Store struct {
+	// Room is asked before bulk data is written, which its error refuses. Set it before use.
+	Room func() error
+
 	nc       *nats.Conn
 	js       jetstream.JetStream
 	replicas int
 	shards   int
 }
 
-// Open returns the store of a lone node or of a cluster. It does no I/O.
-func Open(nc *nats.Conn, lone bool) (*Store, error) {
+// Open returns the store whose own streams have that many replicas. It does no I/O.
+func Open(nc *nats.Conn, replicas int) (*Store, error) {
 	js, err := jetstream.New(nc)
-	if lone {
-		return &Store{nc: nc, js: js, replicas: 1, shards: 1}, err
+	s := &Store{nc: nc, js: js, replicas: replicas, shards: 1, Room: func() error { return nil }}
+	if replicas > 1 {
+		s.shards = clusterShards
 	}
-	return &Store{nc: nc, js: js, replicas: clusterReplicas, shards: clusterShards}, err
+	return s, err
 }
+
+// Find returns the store on servers that are not this process's, with as many replicas as it has or
+// they allow. It makes one try.
+func Find(ctx context.Context, nc *nats.Conn) (*Store, error) {
+	s, err := Open(nc, 1)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.js.AccountInfo(ctx); err != nil {
+		return nil, err
+	}
+	switch stream, err := s.js.Stream(ctx, docStream); {
+	case err == nil:
+		return Open(nc, stream.CachedInfo().Config.Replicas)
+	case !errors.Is(err, jetstream.ErrStreamNotFound):
+		return nil, err
+	case nc.ConnectedClusterName() != "":
+		return Open(nc, ClusterReplicas)
+	}
+	return s, nil
+}
+
+// Replicas returns how many the store's own streams have, and a namespace by default.
+func (s *Store) Replicas() int { return s.replicas }
+
+// Standalone reports whether the store is on a single server.
+func (s *Store) Standalone() bool { return s.replicas == 1 }
+
+// MaxRecord returns the size of the largest record that the servers take.
+func (s *Store) MaxRecord() int { return int(s.nc.MaxPayload()) - Headroom }
 
 // ErrFormat means that the store was written by a release that this one cannot read.
 var ErrFormat = errors.New("the stored data has a format that this gridctl does not know")
@@ -112,7 +146,12 @@ func (s *Store) Ensure(ctx context.Context) error {
 }
 
 // subjects lists a stream's subjects that match the filter.
-func (s *Store) subjects(ctx context.Context, stream, filter string) (subjects []string, err error) {
+func (s *Store) subjects(ctx context.Context, stream, filter string) ([]string, error) {
+	return s.subjectsAt(ctx, stream, filter, 0)
+}
+
+// subjectsAt takes the list only from a server that has reached the sequence.
+func (s *Store) subjectsAt(ctx context.Context, stream, filter string, sequence uint64) (subjects []string, err error) {
 	err = retry(ctx, func(ctx context.Context) error {
 		handle, err := s.js.Stream(ctx, stream)
 		if err != nil {
@@ -122,8 +161,8 @@ func (s *Store) subjects(ctx context.Context, stream, filter string) (subjects [
 		if err != nil {
 			return err
 		}
-		if info.Cluster != nil && info.Cluster.Leader == "" {
-			return errNoLeader // the answer is a replica's
+		if (info.Cluster != nil && info.Cluster.Leader == "") || info.State.LastSeq < sequence {
+			return errNoLeader // the answer is a replica's, or a former leader's
 		}
 		for subject := range info.State.Subjects {
 			subjects = append(subjects, subject)
@@ -142,62 +181,3 @@ func (s *Store) purge(ctx context.Context, stream, filter string) error {
 		return handle.Purge(ctx, jetstream.WithPurgeSubject(filter))
 	})
 }
-
-const (
-	firstTry   = time.Second // a request to a leader that has just died gets no answer at all
-	longestTry = 8 * time.Second
-	patience   = 45 * time.Second
-	retryPause = 50 * time.Millisecond
-)
-
-var errNoLeader = errors.New("the stream has no leader")
-
-// retry repeats an operation for as long as it fails in a way that an election explains.
-func retry(ctx context.Context, op func(context.Context) error) error {
-	return retryFrom(ctx, firstTry, op)
-}
-
-func retryFrom(ctx context.Context, timeout time.Duration, op func(context.Context) error) error {
-	for giveUp := time.Now().Add(patience); ; {
-		try, cancel := context.WithTimeout(ctx, timeout)
-		err := op(try)
-		if try.Err() != nil {
-			timeout = max(timeout, min(2*timeout, longestTry))
-		}
-		cancel()
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return context.Cause(ctx)
-		case err == nil || !transient(err):
-			return err
-		case time.Now().After(giveUp):
-			return fmt.Errorf("the store did not answer for %v; are most nodes up, with disk space? (%w)", patience, err)
-		}
-		if err := wait.For(ctx, retryPause); err != nil {
-			return err
-		}
-	}
-}
-
-func transient(err error) bool {
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return api.Code == 503 && api.ErrorCode != errCodeNoResources || api.Code == 429 ||
-			api.ErrorCode == errCodeOffline || api.ErrorCode == errCodeWriteInFlight
-	}
-	for _, known := range []error{
-		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,
-		nats.ErrDisconnected, jetstream.ErrNoStreamResponse, errNoLeader, errNotYet,
-	} {
-		if errors.Is(err, known) {
-			return true
-		}
-	}
-	return false
-}
-
-// Codes of the server that nats.go has no names for.
-const (
-	errCodeNoResources   jetstream.ErrorCode = 10023
-	errCodeOffline       jetstream.ErrorCode = 10118
-	errCodeWriteInFlight jetstream.ErrorCode = 10164
-)

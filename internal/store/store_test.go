@@ -35,7 +35,7 @@ func check(t fataler, err error) {
 }
 
 func newStore(t *testing.T) *Store {
-	s, err := Open(natstest.Start(t)(), true)
+	s, err := Open(natstest.Start(t)(), 1)
 	check(t, err)
 	check(t, s.Ensure(t.Context()))
 	check(t, s.Ensure(t.Context()))
@@ -162,11 +162,13 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 	finish := func(dataset string) (id string, spans []block.Span) {
 		spec, claim := newRun(t, s)
 		spans = blocks(spec.ID)
-		check(t, claim.Fix(ctx, protocol.Outcome{Spans: spans}))
+		check(t, claim.Fix(ctx, protocol.Outcome{Spans: spans, Sink: protocol.Sink{Dataset: dataset}}))
 		if dataset != "" {
 			check(t, s.ReplaceDataset(ctx, Dataset{Name: dataset, Owner: spec.ID, Spans: spans}, ""))
 		}
 		check(t, claim.Finish(ctx, job.Run{ID: spec.ID, State: job.RunSucceeded, Finished: time.Now()}))
+		spec.Sink.Dataset = dataset
+		check(t, s.Tidy(ctx, spec, true))
 		return spec.ID, spans
 	}
 	finished, rows := finish("")
@@ -191,13 +193,34 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 		}
 		return fmt.Sprint(there)
 	}
-	check(t, s.Sweep(ctx, time.Now().Add(-time.Hour)))
+	check(t, s.Sweep(ctx, time.Now(), time.Hour))
 	if got := present(); got != "[true true true true true true true true]" {
 		t.Errorf("after sweeping what is old: %s", got)
 	}
-	check(t, s.Sweep(ctx, time.Now().Add(time.Hour)))
+	check(t, s.Sweep(ctx, time.Now().Add(2*time.Hour), time.Hour))
+	if got := present(); got != "[false false true true true true true true]" {
+		t.Errorf("after the retention, within an upload's time: %s", got)
+	}
+	check(t, s.Sweep(ctx, time.Now().Add(grace+2*time.Hour), time.Hour))
 	if got := present(); got != "[false false false false true true true true]" {
 		t.Errorf("after sweeping everything: %s", got)
+	}
+}
+
+func TestSweepKeepsTheLatestRuns(t *testing.T) {
+	s, ctx := newStore(t), t.Context()
+	running, _ := newRun(t, s)
+	ids := []string{running.ID}
+	for range 4 {
+		spec, claim := newRun(t, s)
+		check(t, errors.Join(claim.Finish(ctx, job.Run{ID: spec.ID, State: job.RunFailed, Finished: time.Now()}), s.Tidy(ctx, spec, false)))
+		ids = append(ids, spec.ID)
+	}
+	slices.Sort(ids)
+	want := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id != running.ID && id < ids[3] })
+	check(t, s.sweepRuns(ctx, time.Now().Add(-time.Hour), 2))
+	if left, err := s.names(ctx, runPrefix); !slices.Equal(left, want) {
+		t.Errorf("left are %v, %v; want %v", left, err, want)
 	}
 }
 
@@ -212,7 +235,7 @@ func TestSweepFinishesARetirement(t *testing.T) {
 	}
 	unfinished := &remnant{Namespace: ns.ID, Partitions: 1, Content: "old", Since: time.Now()}
 	_, err = put(ctx, s, unfinished.key(), unfinished, ns.ID, nil)
-	check(t, errors.Join(err, s.Sweep(ctx, time.Now().Add(-time.Hour))))
+	check(t, errors.Join(err, s.Sweep(ctx, time.Now(), time.Hour)))
 
 	left, err := b.Read(ctx, 0)
 	retired, listErr := s.Retired(ctx)

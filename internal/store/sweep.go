@@ -15,14 +15,25 @@ import (
 	"github.com/grid/grid/internal/protocol"
 )
 
-// Sweep removes the runs that ended before the cutoff, the plugins without a name that were last
-// used before it, and blobs from before it that nothing refers to, such as the upload of a client
-// that was killed. Several nodes may sweep at once.
-func (s *Store) Sweep(ctx context.Context, cutoff time.Time) error {
-	if err := s.sweepRuns(ctx, cutoff); err != nil {
+const (
+	// MaxRuns is how many runs are kept. Each takes a few kilobytes of memory on three nodes.
+	MaxRuns = 20_000
+
+	// grace is how long an upload may take, how stale a plugin's time of use may be, and how long a
+	// node that was cut off can still hear of what was retired.
+	grace = 24 * time.Hour
+)
+
+// Sweep removes the runs that ended longer ago than the retention or are past [MaxRuns], the plugins
+// without a name that have not been used for that long, and what nothing refers to, such as the
+// upload of a client that was killed. Several nodes may sweep at once.
+func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duration) error {
+	if err := s.sweepRuns(ctx, now.Add(-retention), MaxRuns); err != nil {
 		return err
 	}
-	return errors.Join(s.sweepBlobs(ctx, cutoff), s.sweepPlugins(ctx, cutoff), s.sweepChunks(ctx, cutoff), s.sweepRemnants(ctx, cutoff))
+	abandoned := now.Add(-grace)
+	return errors.Join(s.sweepPlugins(ctx, abandoned.Add(-retention)), s.sweepSpecs(ctx, abandoned),
+		s.sweepBlobs(ctx, abandoned), s.sweepChunks(ctx, abandoned), s.sweepRemnants(ctx, abandoned))
 }
 
 // sweepChunks removes what uploads that were killed, or that raced, have left in the object store.
@@ -96,28 +107,58 @@ func (s *Store) NeededPlugins(ctx context.Context) (map[string]bool, error) {
 	return needed, err
 }
 
-func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time) error {
+func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time, keep int) error {
 	ids, err := s.names(ctx, runPrefix)
 	if err != nil {
 		return err
 	}
-	specs, err := s.Untidied(ctx) // a spec without a record was never acknowledged
+	untidied, err := s.Untidied(ctx)
 	if err != nil {
 		return err
 	}
-	for _, id := range append(ids, specs...) {
-		if ident.Time(id).After(cutoff) {
+	for i, id := range ids {
+		surplus := i < len(ids)-keep
+		if slices.Contains(untidied, id) || (!surplus && ident.Time(id).After(cutoff)) {
 			continue
 		}
-		record, err := s.Run(ctx, id)
-		if errors.Is(err, ErrNotFound) || (err == nil && record.State.Over() && record.Finished.Before(cutoff)) {
-			err = errors.Join(s.dropJournal(ctx, id), s.remove(ctx, logPrefix+id+".*"), s.remove(ctx, outcomePrefix+id), s.remove(ctx, runPrefix+id))
+		record, err := glance[Record](ctx, s, runPrefix+id)
+		if err == nil && record.State.Over() && (surplus || record.Finished.Before(cutoff)) {
+			err = s.dropRun(ctx, id)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
 	}
 	return nil
+}
+
+// dropRun removes a run that is tidied, its record last. Rows that went to a sink are not its own.
+func (s *Store) dropRun(ctx context.Context, id string) error {
+	outcome, err := s.Outcome(ctx, id)
+	if err == nil && outcome.Sink == (protocol.Sink{}) && len(outcome.Spans) > 0 {
+		err = s.DropBlobs(ctx, id)
+	}
+	if err == nil || errors.Is(err, ErrNotFound) {
+		err = errors.Join(s.remove(ctx, logPrefix+id+".*"), s.remove(ctx, outcomePrefix+id))
+	}
+	if err != nil {
+		return err
+	}
+	return s.remove(ctx, runPrefix+id)
+}
+
+// sweepSpecs removes the specs without a record, whose submission was never acknowledged.
+func (s *Store) sweepSpecs(ctx context.Context, cutoff time.Time) error {
+	ids, err := s.Untidied(ctx)
+	for _, id := range ids {
+		if ident.Time(id).After(cutoff) {
+			continue
+		}
+		if _, missing := s.Run(ctx, id); errors.Is(missing, ErrNotFound) {
+			err = errors.Join(err, s.dropJournal(ctx, id))
+		}
+	}
+	return err
 }
 
 func (s *Store) sweepBlobs(ctx context.Context, cutoff time.Time) error {

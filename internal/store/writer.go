@@ -96,6 +96,9 @@ func (w *Writer) flush() {
 	w.chunk = nil
 	w.sends.Go(func() error {
 		defer chunkBuffers.Put(chunk)
+		if err := w.store.Room(); err != nil {
+			return err
+		}
 		return retry(w.ctx, func(ctx context.Context) error {
 			_, err := w.store.js.Publish(ctx, subject, chunk[:size])
 			return err

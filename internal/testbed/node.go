@@ -36,7 +36,7 @@ func (n *Node) Start() error {
 	}
 	defer log.Close() //nolint:errcheck // the node writes to its own descriptor
 	cmd, exited := n.cluster.Bin.Command([]string{"GRID_TOKEN=" + n.cluster.Token}, n.args...), make(chan struct{})
-	cmd.Stderr, cmd.SysProcAttr = log, dieWithParent()
+	cmd.Stderr, cmd.SysProcAttr = log, DieWithParent()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -49,6 +49,15 @@ func (n *Node) Start() error {
 }
 
 func (n *Node) logPath() string { return n.Home + ".log" }
+
+// Log returns what the node has logged, in all its starts.
+func (n *Node) Log() string {
+	log, _ := os.ReadFile(n.logPath()) // it may not have started
+	return string(log)
+}
+
+// PID returns the id of the node's process.
+func (n *Node) PID() int { return n.cmd.Process.Pid }
 
 func (n *Node) awaitReady(ctx context.Context) error {
 	err := Await(ctx, "node "+n.Name, func() bool {
@@ -97,12 +106,15 @@ func (n *Node) signal(s syscall.Signal) { _ = n.cmd.Process.Signal(s) } // it ma
 
 // Connect returns a client of this node.
 func (n *Node) Connect(ctx context.Context) (*client.Client, error) {
+	if n.cluster.nats != "" {
+		return client.Connect(ctx, client.Config{NATS: client.NATS{URL: n.cluster.nats}})
+	}
 	return client.Connect(ctx, client.Config{Servers: []string{n.Listen}, Token: n.cluster.Token})
 }
 
 // Command returns a gridctl command that reaches this node as one on another machine would.
 func (n *Node) Command(args ...string) *exec.Cmd {
-	return n.cluster.Bin.Command([]string{"GRID_SERVER=" + n.Listen, "GRID_TOKEN=" + n.cluster.Token}, args...)
+	return n.cluster.Bin.Command([]string{"GRID_SERVER=" + n.Listen, "GRID_NATS=" + n.cluster.nats, "GRID_TOKEN=" + n.cluster.Token}, args...)
 }
 
 // LocalCommand returns a gridctl command that reaches this node through its home folder.

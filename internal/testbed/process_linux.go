@@ -2,5 +2,5 @@ package testbed
 
 import "syscall"
 
-// dieWithParent keeps a test that is killed from leaving nodes behind.
-func dieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+// DieWithParent keeps a test that is killed from leaving nodes behind.
+func DieWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

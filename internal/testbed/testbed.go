@@ -4,7 +4,6 @@ package testbed
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -14,9 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/grid/grid/client"
-	"github.com/grid/grid/internal/token"
 )
 
 const (
@@ -60,86 +56,6 @@ func Output(cmd *exec.Cmd) (string, error) {
 	return string(stdout), err
 }
 
-// A Cluster is one lone node, or three and more, named a, b, c and so on.
-type Cluster struct {
-	Bin   Bin
-	Token string
-	Nodes []*Node
-}
-
-// Start runs a cluster in a folder and waits until all its nodes know each other.
-// Each element of flags is the further arguments of one node.
-func Start(bin Bin, dir string, flags ...[]string) (*Cluster, error) {
-	c := &Cluster{Bin: bin, Token: string(token.New())}
-	addresses, err := freeAddresses(2 * len(flags))
-	if err != nil {
-		return nil, err
-	}
-	routes := addresses[len(flags):]
-	for i := range flags {
-		name := string(rune('a' + i))
-		n := &Node{Name: name, Home: filepath.Join(dir, name), Listen: addresses[i], cluster: c}
-		n.args = append([]string{"node", "--name", name, "--home", n.Home, "--listen", n.Listen}, flags[i]...)
-		if len(flags) > 1 {
-			n.Route = routes[i]
-			n.args = append(n.args, "--cluster", n.Route, "--join", strings.Join(routes, ","))
-		}
-		c.Nodes = append(c.Nodes, n)
-		err = errors.Join(err, n.Start())
-	}
-	if err == nil {
-		err = c.AwaitReady()
-	}
-	if err != nil {
-		c.Stop()
-		return nil, fmt.Errorf("%w\n%s", err, c.Logs())
-	}
-	return c, nil
-}
-
-// AwaitReady waits until every running node is ready.
-func (c *Cluster) AwaitReady() error {
-	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
-	defer cancel()
-	running := slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return !n.Running() })
-	for _, n := range running {
-		if err := n.awaitReady(ctx); err != nil {
-			return err
-		}
-	}
-	conn, err := running[0].Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return Await(ctx, "the nodes to know each other", func() bool { return len(conn.Nodes()) == len(running) })
-}
-
-// Connect returns a client of the first node.
-func (c *Cluster) Connect(ctx context.Context) (*client.Client, error) {
-	return c.Nodes[0].Connect(ctx)
-}
-
-// Command returns a gridctl command that talks to the first node, which then coordinates its run.
-func (c *Cluster) Command(args ...string) *exec.Cmd { return c.Nodes[0].Command(args...) }
-
-// Stop kills the nodes.
-func (c *Cluster) Stop() {
-	for _, n := range c.Nodes {
-		n.Kill()
-	}
-}
-
-// Logs returns what the nodes have logged.
-func (c *Cluster) Logs() string {
-	var all strings.Builder
-	for _, n := range c.Nodes {
-		log, _ := os.ReadFile(n.logPath())
-		fmt.Fprintf(&all, "--- node %s\n%s", n.Name, log)
-	}
-	return all.String()
-}
-
 // Await polls until a condition holds or the context ends.
 func Await(ctx context.Context, what string, condition func() bool) error {
 	for !condition() {
@@ -152,9 +68,9 @@ func Await(ctx context.Context, what string, condition func() bool) error {
 	return nil
 }
 
-// freeAddresses picks ports below the range from which the system gives out its own,
+// FreeAddresses picks ports below the range from which the system gives out its own,
 // so that no outgoing connection takes one before its node does.
-func freeAddresses(n int) (addresses []string, err error) {
+func FreeAddresses(n int) (addresses []string, err error) {
 	for tries := 0; len(addresses) < n; tries++ {
 		l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000)))
 		if err == nil {

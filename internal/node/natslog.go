@@ -1,0 +1,56 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+)
+
+type natsLogger struct {
+	log   *slog.Logger
+	fatal func(error) // stops the node
+	ready *atomic.Bool
+	disk  *disk
+}
+
+func (l natsLogger) Fatalf(format string, v ...any)  { l.fatal(fmt.Errorf(format, v...)) }
+func (l natsLogger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(format, v...)) }
+func (l natsLogger) Debugf(string, ...any)           {}
+func (l natsLogger) Tracef(string, ...any)           {}
+
+// routine begins the server's warnings that ask nothing of a Grid operator.
+var routine = []string{
+	"Plaintext passwords", // they are never written down
+	"Waiting for routing",
+	"JetStream has not established contact",
+	"Metalayer blocking snapshot",
+}
+
+func (l natsLogger) Warnf(format string, v ...any) {
+	level, text := slog.LevelWarn, l.read(format, v)
+	if slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) }) {
+		level = slog.LevelDebug
+	}
+	l.log.Log(context.Background(), level, text)
+}
+
+func (l natsLogger) Errorf(format string, v ...any) {
+	if text := l.read(format, v); !l.ready.Load() && strings.Contains(text, "duplicate name") {
+		l.fatal(errNameTaken)
+	} else {
+		l.log.Error(text)
+	}
+}
+
+// read returns a message's text, and notes if it is about a write that found no space.
+func (l natsLogger) read(format string, v []any) string {
+	text := fmt.Sprintf(format, v...)
+	if strings.Contains(text, syscall.ENOSPC.Error()) {
+		l.disk.overflowed.Store(true)
+	}
+	return text
+}
