@@ -73,7 +73,7 @@ func cleanEnvironment(t *testing.T, g *grid) {
 
 func ownVariables(t *testing.T, g *grid) {
 	for _, value := range []string{"one", "two", "", "one"} {
-		var env client.Option = client.Retries(0)
+		env := client.Retries(0)
 		if value != "" {
 			env = client.Env("SETTING", value)
 		}
