@@ -37,6 +37,9 @@ func (s *script) expect(want string) {
 	for _, r := range d.Revoke {
 		parts = append(parts, fmt.Sprint("revoke ", r.Batch))
 	}
+	for _, r := range d.Recall {
+		parts = append(parts, fmt.Sprint("recall ", r.Batch))
+	}
 	for _, b := range d.Start {
 		var jobs []string
 		for _, a := range b.Jobs {

@@ -3,198 +3,188 @@ package scheduler_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/grid/grid/job"
 	"github.com/grid/grid/scheduler"
 )
 
-// A world plays the nodes of a two-stage run, and keeps its own account of what counts.
-type world struct {
-	*rapid.T
-	s     *scheduler.Scheduler
-	now   time.Time
-	nodes []scheduler.Node
-	born  int
-	sizes [2]int
+// A schedule is the shape of a two-stage run and of what goes wrong in it. Its seed decides the rest.
+type schedule struct {
+	seed              uint64
+	size              int // nodes
+	mappers, reducers int
+	typical           time.Duration // time of a job
+	speculate         bool
 
-	out     map[scheduler.BatchID]scheduler.Batch
-	stale   []scheduler.Batch
-	mapped  map[int]string // job → the node with its output
-	version int            // of the map output as a whole
-	reduced map[int]int    // job → the version that it read
+	faults   int
+	span     time.Duration // within which they come
+	gentle   bool          // no fault is a job's, so the run has no retries
+	losses   float64       // share of messages that are dropped, and of those that are late
+	failures float64       // share of batches that fail, and of those that crash
+}
+
+// A world plays the dispatcher, the network and the nodes around a scheduler.
+type world struct {
+	schedule
+	clock
+	t      *testing.T
+	random *rand.Rand
+	s      *scheduler.Scheduler
+	wake   time.Time
+	over   bool
+
+	nodes []*worker
+	byID  map[string]*worker
+	born  int
+
+	stages  [2]*tally
+	live    map[scheduler.BatchID]*flight
+	version int // of the map output as a whole
+
+	recalled, copies, rewinds int
 }
 
 func TestEveryJobCountsOnceUnderFaults(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		w := &world{T: t, s: scheduler.New(100), out: map[scheduler.BatchID]scheduler.Batch{}, mapped: map[int]string{}}
-		w.sizes = [2]int{w.upTo(200), w.upTo(20)}
-		for range 1 + w.upTo(4) {
-			w.addNode()
+	var recalled, copies, rewinds int
+	for seed := range uint64(3000) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		plan := schedule{
+			seed: seed, size: 2 + r.IntN(4), mappers: r.IntN(120), reducers: r.IntN(20), speculate: r.IntN(2) == 0,
+			typical: []time.Duration{time.Millisecond, 20 * time.Millisecond, 300 * time.Millisecond}[r.IntN(3)],
+			faults:  r.IntN(16), gentle: r.IntN(2) == 0, losses: r.Float64() / 10,
 		}
-		w.s.Begin(scheduler.Stage{Jobs: w.sizes[0], MaxBatch: 16, Local: true, Placements: w.placements()})
-		for faults, steps := w.upTo(15), 0; !w.decide(); steps++ {
-			if steps > 10_000 {
-				t.Fatal("the run does not end")
-			}
-			if faults > 0 && w.upTo(5) == 0 {
-				faults--
-				w.fault()
-			} else {
-				w.progress()
-			}
+		if plan.span = 40 * plan.typical; !plan.gentle {
+			plan.failures = r.Float64() / 10
 		}
-		w.checkEnd()
+		w := simulate(t, plan)
+		recalled, copies, rewinds = recalled+w.recalled, copies+w.copies, rewinds+w.rewinds
+	}
+	if min(recalled, copies, rewinds) < 100 {
+		t.Errorf("the schedules had only %d recalls, %d copies and %d rewinds", recalled, copies, rewinds)
+	}
+}
+
+func TestAMillionJobsOnAThousandNodes(t *testing.T) {
+	w := simulate(t, schedule{
+		size: 1000, mappers: 1_000_000, reducers: 2000, typical: 10 * time.Millisecond, speculate: true,
+		faults: 200, span: 5 * time.Second, losses: 0.001, failures: 0.001,
 	})
+	t.Logf("%v simulated, with %d attempts beyond the first, %d recalls and %d copies", w.now, w.s.Reruns(), w.recalled, w.copies)
 }
 
-func (w *world) upTo(n int) int { return rapid.IntRange(0, n).Draw(w.T, "n") }
-
-func (w *world) addNode() {
-	w.born++
-	w.nodes = append(w.nodes, node(fmt.Sprint("n", w.born), 1+w.upTo(3), w.upTo(2)))
-	w.s.SetNodes(w.nodes)
-}
-
-func (w *world) placements() []job.Placement {
-	placements := make([]job.Placement, w.sizes[0])
-	for j := range placements {
-		if j%3 == 0 {
-			placements[j].Nodes = []string{w.nodes[j%len(w.nodes)].Name}
+func simulate(t *testing.T, plan schedule) *world {
+	w := &world{
+		schedule: plan, t: t, random: rand.New(rand.NewPCG(plan.seed, 1)), s: scheduler.New(100),
+		byID: map[string]*worker{}, live: map[scheduler.BatchID]*flight{},
+	}
+	if w.gentle {
+		w.s = scheduler.New(0)
+	}
+	for range w.size {
+		w.addNode()
+	}
+	for range w.faults {
+		w.after(w.upTo(w.span), w.fault)
+	}
+	w.setNodes()
+	w.begin(0, w.mappers)
+	for w.tick(); !w.over; w.advance() {
+		if w.now > time.Hour {
+			w.fatalf("the run does not end")
 		}
 	}
-	return placements
+	w.checkEnd()
+	return w
 }
 
-// decide carries out decisions, and reports whether the run is over.
-func (w *world) decide() bool {
-	d := w.s.Decide(w.now)
+func (w *world) fatalf(format string, args ...any) {
+	w.t.Helper()
+	w.t.Fatalf("%s, after %v of %+v", fmt.Sprintf(format, args...), w.now, w.schedule)
+}
+
+func (w *world) chance(p float64) bool { return p > 0 && w.random.Float64() < p }
+
+func (w *world) upTo(d time.Duration) time.Duration { return time.Duration(w.random.Int64N(int64(d))) }
+
+func (w *world) jobTime() time.Duration { return w.typical/2 + w.upTo(w.typical) }
+
+func (w *world) send(deliver func()) {
+	switch {
+	case w.chance(w.losses):
+	case w.chance(w.losses):
+		w.after(w.upTo(2*time.Second), deliver)
+	default:
+		w.after(100*time.Microsecond, deliver)
+	}
+}
+
+// begin starts a stage, with a third of its jobs placed on nodes.
+func (w *world) begin(depth, jobs int) {
+	placements := make([]job.Placement, jobs)
+	for j := 0; j < jobs; j += 3 {
+		placements[j].Nodes = []string{w.nodes[w.random.IntN(len(w.nodes))].Name}
+	}
+	w.stages[depth] = newTally(placements)
+	w.s.Begin(scheduler.Stage{Jobs: jobs, Placements: placements, MaxBatch: 16, Local: depth == 0, Balance: true, Speculate: w.speculate})
+}
+
+func (w *world) decide() {
+	d := w.s.Decide(w.time())
 	if d.Err != nil {
-		w.Fatalf("the run failed: %v", d.Err)
+		w.fatalf("the run failed: %v", d.Err)
 	}
 	for _, r := range d.Revoke {
-		w.retire(r.Batch)
+		f := w.live[r.Batch]
+		w.land(f)
+		f.node.order(f.node.drop, f)
+	}
+	for _, r := range d.Recall {
+		f := w.live[r.Batch]
+		f.node.order(f.node.recall, f)
 	}
 	for _, b := range d.Start {
-		w.out[b.ID] = b
+		f := w.launch(b)
+		f.node.order(f.node.admit, f)
 	}
-	w.checkOut()
-	switch {
-	case d.StageDone && w.s.Depth() == 1:
-		w.reduced = map[int]int{}
-		w.s.Begin(scheduler.Stage{Jobs: w.sizes[1]})
-		return w.decide()
-	case !d.StageDone && len(w.out) == 0 && d.Wake.IsZero():
-		w.Fatal("nothing runs, and nothing is awaited")
+	if w.gentle && !w.speculate {
+		w.checkNoneIdle()
 	}
-	return d.StageDone
-}
-
-func (w *world) checkOut() {
-	held, batches := map[int]bool{}, map[string]int{}
-	for _, b := range w.out {
-		batches[b.Node]++
-		for _, a := range b.Jobs {
-			if held[a.Job] {
-				w.Fatalf("job %d is out twice", a.Job)
-			}
-			held[a.Job] = true
+	if !d.Wake.IsZero() && !d.Wake.Equal(w.wake) {
+		w.wake = d.Wake
+		w.after(d.Wake.Sub(w.time()), w.decide)
+	}
+	if w.over = d.StageDone && w.s.Depth() == 2; d.StageDone && !w.over {
+		if w.stages[1] != nil {
+			w.rewinds++
 		}
-	}
-	for _, n := range w.nodes {
-		if batches[n.ID] > 2*n.Slots {
-			w.Fatalf("node %s has %d batches for %d slots", n.ID, batches[n.ID], n.Slots)
-		}
-		delete(batches, n.ID)
-	}
-	if len(batches) > 0 {
-		w.Fatalf("dead nodes have batches: %v", batches)
+		w.begin(1, w.reducers)
+		w.decide()
 	}
 }
 
-func (w *world) retire(id scheduler.BatchID) {
-	w.stale = append(w.stale, w.out[id])
-	delete(w.out, id)
+// tick sets the nodes, and probes them for batches that were dropped on the way.
+func (w *world) tick() {
+	for _, id := range slices.Sorted(maps.Keys(w.live)) {
+		f := w.live[id]
+		f.node.order(f.node.probe, f)
+	}
+	w.after(500*time.Millisecond, w.tick)
+	w.after(0, w.refresh)
 }
 
-func (w *world) pick() (scheduler.Batch, bool) {
-	if len(w.out) == 0 {
-		return scheduler.Batch{}, false
+func (w *world) setNodes() {
+	nodes := make([]scheduler.Node, len(w.nodes))
+	for i, n := range w.nodes {
+		nodes[i] = n.Node
 	}
-	return w.out[rapid.SampledFrom(slices.Sorted(maps.Keys(w.out))).Draw(w.T, "batch")], true
+	w.s.SetNodes(nodes)
 }
 
-func (w *world) progress() {
-	w.now = w.now.Add(100 * time.Millisecond)
-	b, ok := w.pick()
-	if !ok {
-		return
-	}
-	ran := b.Jobs[:1+w.upTo(len(b.Jobs)-1)]
-	for _, a := range ran {
-		if !w.s.Succeeded(b.ID, a.Job) {
-			w.Fatalf("a live result of job %d did not count", a.Job)
-		}
-		if _, twice := w.mapped[a.Job]; w.s.Depth() == 1 && !twice {
-			w.mapped[a.Job] = b.Node
-			w.version++
-		} else if _, twice := w.reduced[a.Job]; w.s.Depth() == 2 && !twice {
-			w.reduced[a.Job] = w.version
-		} else {
-			w.Fatalf("job %d counted twice", a.Job)
-		}
-	}
-	w.s.Finished(b.ID, len(ran), time.Duration(w.upTo(3000))*time.Microsecond)
-	w.retire(b.ID)
-}
-
-func (w *world) fault() {
-	b, ok := w.pick()
-	victim := w.upTo(len(w.nodes) - 1)
-	switch kind := w.upTo(5); {
-	case kind == 0 || !ok:
-		w.forgetOutput(w.nodes[victim].ID)
-		w.nodes = slices.Delete(w.nodes, victim, victim+1)
-		w.addNode()
-	case kind == 1:
-		w.s.Failed(w.now, b.ID, b.Jobs[0].Job, job.Error{Kind: job.Failed})
-		w.s.Finished(b.ID, 1, time.Millisecond)
-		w.retire(b.ID)
-	case kind == 2:
-		w.s.Crashed(w.now, b.ID, w.upTo(1) == 0, job.Error{Kind: job.Failed})
-		w.retire(b.ID)
-	case kind == 3:
-		w.s.Overran(b.ID, b.Jobs[0].Job, time.Second)
-		b.Jobs = b.Jobs[:1]
-		w.out[b.ID] = b
-	case kind == 4 && w.s.Depth() == 2:
-		w.forgetOutput(w.nodes[victim].ID)
-		w.s.OutputLost(b.ID, w.nodes[victim].ID)
-		w.retire(b.ID)
-	default:
-		for _, late := range w.stale {
-			if w.s.Succeeded(late.ID, late.Jobs[0].Job) {
-				w.Fatalf("a late result of batch %d counted", late.ID)
-			}
-		}
-	}
-}
-
-func (w *world) forgetOutput(node string) {
-	maps.DeleteFunc(w.mapped, func(_ int, holder string) bool { return holder == node })
-}
-
-func (w *world) checkEnd() {
-	if len(w.mapped) != w.sizes[0] || len(w.reduced) != w.sizes[1] {
-		w.Fatalf("%d and %d jobs count, want %v", len(w.mapped), len(w.reduced), w.sizes)
-	}
-	for j, version := range w.reduced {
-		if version != w.version {
-			w.Fatalf("reducer %d read map output that was made again later", j)
-		}
-	}
+func (w *world) refresh() {
+	w.setNodes()
+	w.decide()
 }
