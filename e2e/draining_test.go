@@ -71,6 +71,7 @@ func TestStoppingNodesHandOver(t *testing.T) {
 		orders[20].Gate = "open"
 		run := g.submit(t, probe.Placed, orders, client.Retries(0))
 		await(t, "all jobs but one", func() bool { return jobsDone(t, run, 0) == 20 })
+		s.await(t, "job-20.*", 1)
 		s.clear(t, "job-*")
 
 		// A job of its own keeps the node up, so the run moves because it is handed over.
@@ -84,7 +85,7 @@ func TestStoppingNodesHandOver(t *testing.T) {
 		awaitExit()
 
 		s.open(t, "open")
-		wantEqual(t, "results", len(result(t, run)), 21)
+		wantEqual(t, "checkpoint of the job that began again", result(t, run)[20].Checkpoint, 120)
 		wantEqual(t, "finished jobs that ran again", len(s.marks("job-?.*"))+len(s.marks("job-1?.*")), 0)
 		wantEqual(t, "counter", status(t, run).Counters["jobs"], 21)
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/grid/grid/client"
 	"github.com/grid/grid/e2e/probe"
 	"github.com/grid/grid/job"
+	"github.com/grid/grid/task"
 )
 
 const corpusLines, corpusWords = 30_000, 8
@@ -87,12 +88,15 @@ func TestRandomMapperCountsEachRecordOnce(t *testing.T) {
 
 	// Some reducers have finished with map output that is about to be made again, differently.
 	s.await(t, "reduce.c.*", 1)
-	await(t, "a finished reducer", func() bool {
-		stages := status(t, run).Stages
-		return len(stages) == 2 && stages[1].Done > 0
-	})
+	await(t, "a finished reducer", func() bool { return jobsDone(t, run, 1) > 0 })
 	g.Nodes[2].Kill()
 
+	wantEachWordOnce(t, run)
+}
+
+// wantEachWordOnce checks a count of the corpus by the random mapper.
+func wantEachWordOnce(t *testing.T, run *client.RowRun[task.Entry[string, int]]) {
+	t.Helper()
 	total := 0
 	for row, err := range run.Rows(deadline(t)) {
 		check(t, err)

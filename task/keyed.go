@@ -25,9 +25,10 @@ type Entry[K, V any] struct {
 // A KeyedTask maps records to pairs with values of type V, and reduces each key's values to rows.
 type KeyedTask[V, Row any] struct {
 	named
-	combine func(V, V) V
-	setup   Preparer
-	erase   func(combine func(V, V) V) step.Task
+	combine   func(V, V) V
+	setup     Preparer
+	speculate bool
+	erase     func(combine func(V, V) V) step.Task
 }
 
 // MapReduce declares a task that gives one row for each key, in key order: numbers by value,
@@ -72,11 +73,21 @@ func (t KeyedTask[V, Row]) With(setup Preparer) KeyedTask[V, Row] {
 	return t
 }
 
+// Speculate allows copies of slow mappers and reducers, as [SplitTask.Speculate] does.
+func (t KeyedTask[V, Row]) Speculate() KeyedTask[V, Row] {
+	t.speculate = true
+	return t
+}
+
 // Row returns a zero value, from which package client infers the type of the task's rows.
 func (KeyedTask[V, Row]) Row() (row Row) { return row }
 
 // Erase implements [Task].
-func (t KeyedTask[V, Row]) Erase() step.Task { return withSetup(t.erase(t.combine), t.setup) }
+func (t KeyedTask[V, Row]) Erase() step.Task {
+	erased := t.erase(t.combine)
+	erased.Info.Speculate = t.speculate
+	return withSetup(erased, t.setup)
+}
 
 func newKeyed[Rec, K, V, Row any](
 	name string,

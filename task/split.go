@@ -65,6 +65,13 @@ func (t SplitTask[In, Out]) Unordered() SplitTask[In, Out] {
 	return t
 }
 
+// Speculate lets the grid start a copy of a job that takes much longer than the others, on an idle
+// node. The first result counts. Both may run at once, so they must not get in each other's way.
+func (t SplitTask[In, Out]) Speculate() SplitTask[In, Out] {
+	t.erased.Info.Speculate = true
+	return t
+}
+
 // Types returns zero values, from which package client infers the task's argument and result.
 func (SplitTask[In, Out]) Types() (in In, out Out) { return in, out }
 

@@ -45,6 +45,12 @@ func (t TransformTask[Row]) With(setup Preparer) TransformTask[Row] {
 	return t
 }
 
+// Speculate allows copies of slow jobs, as [SplitTask.Speculate] does.
+func (t TransformTask[Row]) Speculate() TransformTask[Row] {
+	t.erased.Info.Speculate = true
+	return t
+}
+
 // Row returns a zero value, from which package client infers the type of the task's rows.
 func (TransformTask[Row]) Row() (row Row) { return row }
 

@@ -32,13 +32,17 @@ func (h Hold) at(ctx context.Context, stage string) error {
 	return errors.Join(mark(ctx, h.Dir, stage), await(ctx, h.Dir, "open"))
 }
 
-// Count is a word count that can be held up.
+// Count is a word count that can be held up. It marks every 500th line, and each random key.
 var Count = task.MapReduce("count", emitWords, sumWords).Combine(task.Add).With(hold)
 
 func emitWords(ctx context.Context, line string, emit func(string, int)) error {
 	h := hold.Get(ctx)
-	if _, n := job.Source(ctx); n >= h.Line && n%500 == 0 {
-		if err := h.at(ctx, "map"); err != nil {
+	if _, n := job.Source(ctx); n%500 == 0 {
+		err := mark(ctx, h.Dir, fmt.Sprint("line-", n))
+		if err == nil && n >= h.Line {
+			err = h.at(ctx, "map")
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -56,7 +60,12 @@ func emitWords(ctx context.Context, line string, emit func(string, int)) error {
 }
 
 func sumWords(ctx context.Context, word string, counts iter.Seq[int]) (int, error) {
-	if err := hold.Get(ctx).at(ctx, "reduce"); err != nil {
+	h := hold.Get(ctx)
+	err := h.at(ctx, "reduce")
+	if err == nil && h.Random {
+		err = mark(ctx, h.Dir, "key-"+word)
+	}
+	if err != nil {
 		return 0, err
 	}
 	job.Count(ctx, "words", 1)
@@ -109,4 +118,10 @@ var Frequent = task.Transform("frequent", func(_ context.Context, e task.Entry[s
 	return nil
 })
 
-var recordTasks = task.Set{Count, Values, Grep, Payroll, Frequent}
+// The tasks that allow copies of stragglers.
+var (
+	HastyPlaced = task.Map("hasty-placed", place, do, collect).Speculate()
+	HastyCount  = task.MapReduce("hasty-count", emitWords, sumWords).Combine(task.Add).With(hold).Speculate()
+)
+
+var recordTasks = task.Set{Count, Values, Grep, Payroll, Frequent, HastyPlaced, HastyCount}

@@ -8,6 +8,7 @@ import (
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/wait"
 )
 
@@ -58,9 +59,9 @@ func (r *run) letGo() {
 	if err == nil {
 		err = r.claim.Finish(ctx, r.snapshot())
 	}
-	if err != nil {
+	if err == nil {
+		_ = protocol.Orphaned.Send(r.Bus, bus.All, &r.spec.ID) // coordinators also look by themselves
+	} else if !errors.Is(err, store.ErrFenced) && ctx.Err() == nil {
 		r.Log.Warn("could not let go of a run", "run", r.spec.ID, "err", err) // it is adopted all the same, later
-		return
 	}
-	_ = protocol.Orphaned.Send(r.Bus, bus.All, &r.spec.ID) // coordinators also look by themselves
 }

@@ -2,11 +2,13 @@ package coordinator
 
 import (
 	"context"
+	"slices"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/shuffle"
+	"github.com/grid/grid/internal/store"
 )
 
 // maxReduceRounds bounds the reducers, each of which must look into every map output.
@@ -27,83 +29,86 @@ func (r *run) runTransform(ctx context.Context) (protocol.Outcome, error) {
 	return r.joinParts(len(jobs.Args), r.ledger.result)
 }
 
-// A keyedRun holds the latest result of each mapper and reducer. Either may be replaced until the
-// run ends, so counters are added up only then.
-type keyedRun struct {
-	*run
-	mapped  []mapped
-	reduced []protocol.Result
-}
-
-type mapped struct {
-	node     string
-	output   protocol.MapOutput
-	counters map[string]int64
-}
-
 // runKeyed maps, then reduces ranges of keys. Map output is sorted but not partitioned, so the
 // ranges can be chosen afterwards, to be even; and the reducers' rows, joined, are in key order.
 func (r *run) runKeyed(ctx context.Context) (protocol.Outcome, error) {
-	reads, err := r.planReads(ctx)
-	if err != nil {
-		return protocol.Outcome{}, err
+	book := &r.shuffle
+	if book.reads == nil {
+		reads, err := r.planReads(ctx)
+		if err != nil {
+			return protocol.Outcome{}, err
+		}
+		book.note(store.JournalEntry{Jobs: &reads})
 	}
-	k := &keyedRun{run: r, mapped: make([]mapped, len(reads.Args))}
-	mapStage := func() (dispatch.Stage, error) {
-		return dispatch.Stage{Name: "mapper", Step: protocol.StepMap, Jobs: reads, Local: true, Accept: k.acceptMapped}, nil
-	}
-	err = r.Dispatcher.Run(ctx, r.jobPlan(mapStage, k.reduceStage))
-	for _, m := range k.mapped {
-		r.count(m.counters)
-	}
-	for _, result := range k.reduced {
+	err := r.Dispatcher.Run(ctx, r.jobPlan(r.mapStage, r.reduceStage))
+	for _, result := range slices.Concat(book.mapped, book.reduced) { // until now, any could be replaced
 		r.count(result.Counters)
 	}
 	if err != nil {
 		return protocol.Outcome{}, err
 	}
-	return r.joinParts(len(k.reduced), func(i int) (codec.Raw, error) { return k.reduced[i].Value, nil })
+	return r.joinParts(len(book.reduced), func(i int) (codec.Raw, error) { return book.reduced[i].Value, nil })
 }
 
-func (k *keyedRun) acceptMapped(node string, result protocol.Result) error {
-	output, err := codec.Unmarshal[protocol.MapOutput](result.Value)
-	k.mapped[result.Index] = mapped{node, output, result.Counters}
-	return err
-}
-
-func (k *keyedRun) reduceStage() (dispatch.Stage, error) {
-	files := map[string][]protocol.MapFile{}
-	var sorted []shuffle.Output
-	for _, m := range k.mapped {
-		if m.output.Sorted.Records > 0 {
-			files[m.node] = append(files[m.node], protocol.MapFile{File: m.output.File, Runs: m.output.Sorted.Runs})
-			sorted = append(sorted, m.output.Sorted)
-		}
+func (r *run) mapStage() (dispatch.Stage, error) {
+	book := &r.shuffle
+	stage := dispatch.Stage{Name: "mapper", Step: protocol.StepMap, Jobs: *book.reads, Done: finished(book.mapped), Local: true}
+	for _, j := range stage.Done {
+		stage.Holders = append(stage.Holders, book.holders[j])
 	}
-	stage := dispatch.Stage{Name: "reducer", Step: protocol.StepReduce, Accept: func(_ string, result protocol.Result) error {
-		k.reduced[result.Index] = result
+	stage.Accept = func(node string, result protocol.Result) error {
+		book.note(store.JournalEntry{Results: []protocol.Result{result}, Holders: []string{node}})
 		return nil
-	}}
-	for _, keys := range k.ranges(sorted) {
+	}
+	return stage, nil
+}
+
+func (r *run) reduceStage() (dispatch.Stage, error) {
+	book := &r.shuffle
+	files, sorted, err := book.mapOutput()
+	if err != nil {
+		return dispatch.Stage{}, err
+	}
+	if book.ranges == nil && len(sorted) > 0 {
+		book.note(store.JournalEntry{Ranges: r.ranges(sorted)})
+	}
+	stage := dispatch.Stage{Name: "reducer", Step: protocol.StepReduce, Done: finished(book.reduced)}
+	stage.Accept = func(_ string, result protocol.Result) error {
+		book.note(store.JournalEntry{Results: []protocol.Result{result}})
+		return nil
+	}
+	for _, keys := range book.ranges {
 		arg, err := codec.Marshal(protocol.ReduceJob{Range: keys, Files: files})
 		if err != nil {
 			return stage, err
 		}
 		stage.Jobs.Args = append(stage.Jobs.Args, arg)
 	}
-	k.reduced = make([]protocol.Result, len(stage.Jobs.Args))
 	return stage, nil
 }
 
-func (k *keyedRun) ranges(sorted []shuffle.Output) (ranges []shuffle.Range) {
-	if len(sorted) == 0 {
-		return nil
+// mapOutput returns the files that are not empty, by the id of their node, and what is in them.
+func (s *shuffleState) mapOutput() (files map[string][]protocol.MapFile, sorted []shuffle.Output, err error) {
+	files = map[string][]protocol.MapFile{}
+	for j, result := range s.mapped {
+		output, err := codec.Unmarshal[protocol.MapOutput](result.Value)
+		if err != nil {
+			return nil, nil, err
+		}
+		if node := s.holders[j]; output.Sorted.Records > 0 {
+			files[node] = append(files[node], protocol.MapFile{File: output.File, Runs: output.Sorted.Runs})
+			sorted = append(sorted, output.Sorted)
+		}
 	}
+	return files, sorted, nil
+}
+
+func (r *run) ranges(sorted []shuffle.Output) (ranges []shuffle.Range) {
 	var bytes int64
 	for _, output := range sorted {
 		bytes += output.Bytes
 	}
-	members, _ := k.Roster.Eligible(jobNodes(k.spec)) // with none, the scheduler waits for one
+	members, _ := r.Roster.Eligible(jobNodes(r.spec)) // with none, the scheduler waits for one
 	reducers := min(jobCount(bytes, slots(members), 1), slots(members)*maxReduceRounds)
 	var lo []byte
 	for _, hi := range append(shuffle.Splitters(sorted, reducers), nil) {

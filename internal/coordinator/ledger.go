@@ -132,7 +132,6 @@ func (l *ledger) ready(from int, unordered bool) (answer protocol.Answer, arrive
 	return answer, l.arrived, nil
 }
 
-// unsaved returns the journal's next entry, if there is anything to write.
 func (l *ledger) unsaved() (entry store.JournalEntry, ok bool, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -153,8 +152,6 @@ func (l *ledger) unsaved() (entry store.JournalEntry, ok bool, err error) {
 	return entry, len(entry.Results) > 0, nil
 }
 
-// markSaved notes that an entry is in the journal, and reports whether that entry had to leave
-// something out.
 func (l *ledger) markSaved(entry store.JournalEntry) (more bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/job"
@@ -50,6 +51,9 @@ func (r *run) publish(ctx context.Context, outcome protocol.Outcome) error {
 	case outcome.Sink.Cache != "":
 		return r.fillCache(ctx, outcome)
 	case outcome.Sink.Dataset != "":
+		if err := r.claim.Confirm(ctx); err != nil {
+			return err
+		}
 		d := store.Dataset{Name: outcome.Sink.Dataset, Owner: r.spec.ID, Spans: outcome.Spans}
 		return r.Store.ReplaceDataset(r.Coordinator.ctx, d, outcome.Replaces)
 	}
@@ -64,7 +68,16 @@ func (r *run) outputName() string {
 	return "output"
 }
 
+// discardMapOutput may be called only once the store has the run's outcome or end, which no
+// coordinator that has been replaced can put there.
+func (c *Coordinator) discardMapOutput(spec *protocol.Spec) {
+	if spec.Task.Kind == protocol.KindKeyed {
+		_ = protocol.Discard.Send(c.Bus, bus.All, &spec.ID) // it also goes by itself, later
+	}
+}
+
 func (c *Coordinator) tidy(ctx context.Context, spec *protocol.Spec, state job.State) {
+	c.discardMapOutput(spec)
 	var err error
 	if state != job.RunSucceeded {
 		err = os.RemoveAll(c.Home.Output(spec.ID))

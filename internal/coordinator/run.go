@@ -27,9 +27,11 @@ type run struct {
 	admitted chan struct{}
 	over     chan struct{} // closed once the final record is stored
 
-	ledger  *ledger
-	journal *journal
-	log     runLog
+	shuffle     shuffleBook // of a keyed run
+	ledger      *ledger     // of any other
+	checkpoints checkpoints
+	journal     *journal
+	log         runLog
 
 	mu     sync.Mutex
 	record job.Run
@@ -53,7 +55,10 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 			Stages:      []job.Stage{},
 		},
 	}
-	r.journal = &journal{run: r}
+	r.journal = &journal{run: r, book: listBook{r.ledger, r.count}}
+	if spec.Task.Kind == protocol.KindKeyed {
+		r.journal.book = &r.shuffle
+	}
 	r.ctx, r.cancel = context.WithCancelCause(c.ctx)
 	return r
 }
@@ -61,16 +66,23 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 // carryOut takes the run to its end, or abandons it to another coordinator.
 func (r *run) carryOut() {
 	defer r.ledger.close()
-	err := r.perform()
-	if errors.Is(err, errClosing) || errors.Is(err, store.ErrFenced) {
-		return
-	}
-	if errors.Is(err, errHandedOver) {
+	switch err := r.perform(); {
+	case errors.Is(err, errClosing):
+	case errors.Is(err, store.ErrFenced):
+		r.Log.Info("another node has taken a run", "run", r.spec.ID)
+	case errors.Is(err, errHandedOver):
 		r.letGo()
-		return
+	case err != nil && r.doubts(err):
+		r.Log.Warn("a run failed while this node was out of touch, and will be tried again", "run", r.spec.ID, "err", err)
+		r.letGo()
+	default:
+		r.conclude(err)
 	}
+}
+
+func (r *run) conclude(failure error) {
 	ctx := r.Coordinator.ctx
-	if err := r.finish(ctx, err); err != nil {
+	if err := r.finish(ctx, failure); err != nil {
 		r.Log.Warn("could not record the end of a run", "run", r.spec.ID, "err", err)
 		return
 	}
@@ -87,12 +99,13 @@ func (r *run) perform() error {
 		ctx, cancel = context.WithDeadlineCause(ctx, r.snapshot().Submitted.Add(timeout), cause)
 		defer cancel()
 	}
+	defer r.regularly(r.claim.Confirm)()
 	if r.adopted {
-		if err := r.replay(r.Coordinator.ctx); err != nil {
+		if err := r.journal.replay(r.Coordinator.ctx); err != nil {
 			return err
 		}
 	}
-	defer r.journal.start()()
+	defer r.regularly(r.journal.flush)()
 	select {
 	case <-r.admitted:
 	case <-ctx.Done():
@@ -101,6 +114,7 @@ func (r *run) perform() error {
 	r.update(func(record *job.Run) { record.State = job.RunRunning })
 	outcome, err := r.outcome(ctx)
 	if err == nil {
+		r.discardMapOutput(r.spec)
 		err = r.publish(ctx, outcome)
 	}
 	if err != nil && ctx.Err() != nil {

@@ -28,6 +28,9 @@ func (r *run) fillCache(ctx context.Context, outcome protocol.Outcome) error {
 			return err
 		}
 	}
+	if err := r.claim.Confirm(ctx); err != nil {
+		return err
+	}
 	return r.Router.Catalog.Replace(r.Coordinator.ctx, target, outcome.Replaces, r.spec.ID)
 }
 
@@ -82,7 +85,7 @@ func (r *run) load(ctx context.Context, outcome protocol.Outcome, info *cacheop.
 	if err := r.checkRows(ctx, outcome, info); err != nil {
 		return err
 	}
-	c, err := cache.OpenIn[codec.Raw](ctx, cache.Catalog{Backend: backend}, info.Name)
+	c, err := cache.OpenIn[codec.Raw](ctx, cache.Catalog{Backend: fence(backend, r.spec.ID, r.claim.Confirm)}, info.Name)
 	if err != nil {
 		return err
 	}

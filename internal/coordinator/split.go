@@ -110,7 +110,11 @@ func (r *run) runListed(ctx context.Context, name string, step protocol.Step) er
 	jobs, done := r.ledger.state()
 	accept := func(_ string, result protocol.Result) error {
 		r.count(result.Counters)
+		r.checkpoints.drop(result.Index)
 		return r.ledger.add(result)
 	}
-	return r.Dispatcher.RunStage(ctx, r.jobPlan(), dispatch.Stage{Name: name, Step: step, Jobs: jobs, Done: done, Accept: accept})
+	return r.Dispatcher.RunStage(ctx, r.jobPlan(), dispatch.Stage{
+		Name: name, Step: step, Jobs: jobs, Done: done, Accept: accept,
+		Checkpoints: r.checkpoints.all(), Checkpointed: r.checkpoints.set,
+	})
 }

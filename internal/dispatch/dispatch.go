@@ -28,7 +28,11 @@ type Stage struct {
 
 	// Local means that the jobs leave their output on their nodes. If it is lost, they run again,
 	// and the later stages are planned anew.
-	Local bool
+	Local   bool
+	Holders []string // the id of the node with the output of each job that is Done
+
+	Checkpoints  map[int][]byte                   // by job; the session takes the map over
+	Checkpointed func(job int, checkpoint []byte) // optional
 
 	// Accept takes the result that counts for a job, with the id of its node.
 	// In a Local stage, a later call for the same job replaces the earlier.

@@ -21,7 +21,7 @@ func (s *session) start(ctx context.Context, b scheduler.Batch) {
 		batch.Remaining = max(time.Until(deadline), 1)
 	}
 	for i, a := range b.Jobs {
-		batch.Jobs[i] = protocol.Job{Index: a.Job, Attempt: a.Number, Arg: st.Jobs.Args[a.Job], Checkpoint: st.checkpoints[a.Job]}
+		batch.Jobs[i] = protocol.Job{Index: a.Job, Attempt: a.Number, Arg: st.Jobs.Args[a.Job], Checkpoint: st.Checkpoints[a.Job]}
 	}
 	s.out[b.ID], s.nodes[b.Node] = b.Node, true
 	s.send(b.Node, protocol.Order{Batch: batch})
@@ -39,7 +39,7 @@ func (s *session) probe() {
 		batches[node] = append(batches[node], uint64(id))
 	}
 	for node := range s.nodes {
-		s.send(node, protocol.Order{Probe: batches[node]})
+		s.send(node, protocol.Order{Run: s.plan.Work.Run, Probe: batches[node]})
 	}
 }
 

@@ -32,15 +32,10 @@ type session struct {
 	done  chan struct{}
 
 	scheduler *scheduler.Scheduler
-	stages    []*stage
+	stages    []*Stage
 	out       map[scheduler.BatchID]string // to the id of its node
-	nodes     map[string]bool              // that were ever sent a batch
+	nodes     map[string]bool              // that were ever sent a batch, or hold output
 	ticks     int
-}
-
-type stage struct {
-	Stage
-	checkpoints map[int][]byte
 }
 
 func newSession(d *Dispatcher, id string, serial uint64, plan Plan) *session {
@@ -159,12 +154,16 @@ func (s *session) begin() error {
 	if err != nil {
 		return err
 	}
-	s.stages = append(s.stages[:depth], &stage{Stage: next})
+	s.stages = append(s.stages[:depth], &next)
+	for _, node := range next.Holders {
+		s.nodes[node] = true
+	}
 	s.scheduler.Begin(scheduler.Stage{
 		Name:       next.Name,
 		Jobs:       len(next.Jobs.Args),
 		Placements: next.Jobs.Placements,
 		Done:       next.Done,
+		Holders:    next.Holders,
 		MaxBatch:   batchLimit(next),
 		Local:      next.Local,
 		Balance:    s.plan.Work.Lane == protocol.LaneJob,
@@ -186,7 +185,7 @@ func batchLimit(st Stage) int {
 	return min(maxBatchJobs, maxBatchBytes*len(st.Jobs.Args)/bytes)
 }
 
-func (s *session) current() *stage { return s.stages[s.scheduler.Depth()-1] }
+func (s *session) current() *Stage { return s.stages[s.scheduler.Depth()-1] }
 
 // refreshNodes tells the scheduler about the eligible nodes. Each session starts at another one,
 // so that sessions of a single job spread over idle nodes.

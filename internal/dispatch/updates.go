@@ -33,7 +33,7 @@ func (s *session) report(r *protocol.Report) error {
 			s.scheduler.Failed(now, id, result.Index, *result.Err)
 		} else if s.scheduler.Succeeded(id, result.Index) {
 			st := s.current()
-			delete(st.checkpoints, result.Index)
+			delete(st.Checkpoints, result.Index)
 			if err := st.Accept(node, result); err != nil {
 				return err
 			}
@@ -63,9 +63,12 @@ func (s *session) save(q protocol.Question) error {
 		return errStale
 	}
 	st := s.current()
-	if st.checkpoints == nil {
-		st.checkpoints = map[int][]byte{}
+	if st.Checkpoints == nil {
+		st.Checkpoints = map[int][]byte{}
 	}
-	st.checkpoints[q.Job] = q.Save
+	st.Checkpoints[q.Job] = q.Save
+	if st.Checkpointed != nil {
+		st.Checkpointed(q.Job, q.Save)
+	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 const (
 	Orders  = bus.Topic[Order]("order")
 	Updates = bus.Topic[Update]("update")
+	Discard = bus.Topic[string]("discard") // to all: a run needs its map output no more
 	Ask     = bus.Method[Question, Answer]("ask")
 )
 
@@ -34,6 +35,7 @@ const (
 type Order struct {
 	From    string `json:"from"` // the dispatcher's address
 	Session string `json:"session"`
+	Run     string `json:"run,omitempty"` // renews the lease on the run's map output too
 
 	Batch  *Batch   `json:"batch,omitempty"`
 	Revoke []uint64 `json:"revoke,omitempty"`

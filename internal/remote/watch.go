@@ -14,7 +14,8 @@ import (
 
 const watchTimeout = 5 * time.Second
 
-// Wait returns a run's final record, following the run from one coordinator to the next.
+// Wait returns a run's final record, following the run from one coordinator to the next,
+// and through any time without a store while some node is alive.
 // It hands news, if that is not nil, the run's progress and each line of its log.
 func (c *Conn) Wait(ctx context.Context, id string, news func(protocol.Status)) (job.Run, error) {
 	return (&follower{conn: c, id: id, news: news}).follow(ctx)
@@ -36,15 +37,8 @@ type follower struct {
 func (f *follower) follow(ctx context.Context) (job.Run, error) {
 	for alive := time.Now(); ; {
 		if len(f.conn.Members()) > 0 {
-			record, err := f.conn.Store.Run(ctx, f.id)
-			if err != nil {
-				return job.Run{}, err
-			}
-			if record.State.Over() {
-				return record.Run, f.tellStored(ctx, record.Run)
-			}
-			if final, err := f.watch(ctx, record.Holder); err == nil {
-				return final, nil
+			if final, over, err := f.look(ctx); over || (err != nil && (ctx.Err() != nil || !store.Unreachable(err))) {
+				return final, err
 			}
 			alive = time.Now()
 		} else if time.Since(alive) > patience {
@@ -54,6 +48,19 @@ func (f *follower) follow(ctx context.Context) (job.Run, error) {
 			return job.Run{}, err
 		}
 	}
+}
+
+// look reads the run's record, and follows the coordinator that it names.
+func (f *follower) look(ctx context.Context) (final job.Run, over bool, err error) {
+	record, err := f.conn.Store.Run(ctx, f.id)
+	if err != nil {
+		return job.Run{}, false, err
+	}
+	if record.State.Over() {
+		return record.Run, true, f.tellStored(ctx, record.Run)
+	}
+	final, err = f.watch(ctx, record.Holder)
+	return final, err == nil, nil
 }
 
 // watch follows the run for as long as one node coordinates it.

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sync"
+	"time"
 
+	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/shuffle"
 	"github.com/grid/grid/job"
 )
 
@@ -21,14 +25,35 @@ type Claim struct {
 	id     string
 	holder string
 	epoch  uint64
+
+	mu      sync.Mutex
+	proved  time.Time // when the last write that proved the claim was sent
+	heard   time.Time // when it was answered
+	silence time.Duration
 }
 
-// A JournalEntry is a run's job list, or some results. The list comes first.
+// ClaimLease is how long a claim is taken to hold once it is proved. It takes longer for a silent
+// node's runs to be adopted.
+const ClaimLease = 2 * time.Second
+
+// These follow the run's id in keys beside its journal's entries.
+const (
+	proofSuffix       = ".proof"
+	checkpointsSuffix = ".checkpoints"
+)
+
+// A JournalEntry is a run's job list, which comes first, or some results, or the plan of a keyed
+// run's reducers. There, results with Holders are mappers', and void all entries about reducers so far.
 type JournalEntry struct {
 	Jobs     *protocol.JobList `json:"jobs,omitempty"`
 	Counters map[string]int64  `json:"counters,omitempty"` // of the split
 	Results  []protocol.Result `json:"results,omitempty"`
+	Holders  []string          `json:"holders,omitempty"` // the id of the node with the output of each result
+	Ranges   []shuffle.Range   `json:"ranges,omitempty"`  // one a reducer
 }
+
+// Unreachable reports whether an error came of waiting in vain for the store.
+func Unreachable(err error) bool { return transient(err) }
 
 // CreateRun records a new run, or returns [ErrFenced] if it exists.
 func (s *Store) CreateRun(ctx context.Context, spec *protocol.Spec, run job.Run, holder string) (*Claim, error) {
@@ -62,6 +87,54 @@ func (c *Claim) Replay(ctx context.Context) iter.Seq2[JournalEntry, error] {
 	}
 }
 
+// SaveCheckpoints replaces the checkpoints of the run's jobs.
+func (c *Claim) SaveCheckpoints(ctx context.Context, byJob map[int][]byte) error {
+	return write(ctx, c, journalPrefix+c.id+checkpointsSuffix, byJob, journalOwner(c.id))
+}
+
+// Checkpoints returns those that were saved last, if any.
+func (c *Claim) Checkpoints(ctx context.Context) (map[int][]byte, error) {
+	byJob, _, err := get[map[int][]byte](ctx, c.store, journalPrefix+c.id+checkpointsSuffix)
+	if errors.Is(err, ErrNotFound) {
+		err = nil
+	}
+	return byJob, err
+}
+
+// Confirm returns [ErrFenced] if the claim has been lost. It goes before a change that cannot be
+// made conditional on the epoch. Only a write proves a claim, since a deposed leader answers reads.
+func (c *Claim) Confirm(ctx context.Context) error {
+	c.mu.Lock()
+	leased := time.Since(c.proved) < ClaimLease
+	c.mu.Unlock()
+	if leased {
+		return nil
+	}
+	sent := time.Now()
+	err := write(ctx, c, journalPrefix+c.id+proofSuffix, ident.New(), journalOwner(c.id))
+	if err == nil {
+		c.noteProof(sent)
+	}
+	return err
+}
+
+// LongestSilence returns the longest time between two proofs. If Confirm is called all the time,
+// that tells whether the store has been away.
+func (c *Claim) LongestSilence() time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.silence
+}
+
+func (c *Claim) noteProof(sent time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.heard.IsZero() {
+		c.silence = max(c.silence, time.Since(c.heard))
+	}
+	c.proved, c.heard = sent, time.Now()
+}
+
 // Log writes lines of the run's log, the first of which has the given position.
 func (c *Claim) Log(ctx context.Context, first int, lines []protocol.LogLine) error {
 	return write(ctx, c, numbered(logPrefix, c.id, first), lines, recordOwner(c.id))
@@ -79,9 +152,11 @@ func (c *Claim) Finish(ctx context.Context, run job.Run) error {
 }
 
 func (c *Claim) putRecord(ctx context.Context, run job.Run) error {
+	sent := time.Now()
 	epoch, err := put(ctx, c.store, runPrefix+c.id, Record{Run: run, Holder: c.holder}, recordOwner(c.id), c.guard())
 	if err == nil {
 		c.epoch = epoch
+		c.noteProof(sent)
 	}
 	return fenced(err)
 }

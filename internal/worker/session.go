@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -34,8 +33,8 @@ type session struct {
 	// Guarded by the worker's mutex.
 	batches map[uint64]*execution
 	silent  int
-	awaited bool // the dispatcher has yet to show, by a probe for nothing, that all reports have reached it
-	mapped  bool
+	awaited bool         // the dispatcher has yet to show, by a probe for nothing, that all reports have reached it
+	revoked []*execution // that may still be running
 }
 
 // newSession returns a session that the worker keeps only if the order brings a batch.
@@ -63,7 +62,7 @@ func (w *Worker) end(s *session, abort bool) {
 	}
 	delete(w.sessions, s.id)
 	for id := range s.batches {
-		w.revoke(s, id)
+		w.recall(s, id)
 	}
 	s.cancel()
 	if s.isCall() {
@@ -73,10 +72,10 @@ func (w *Worker) end(s *session, abort bool) {
 	w.crew.Go(func() {
 		s.running.Wait()
 		w.Roster.Hasten()
-		if err := os.RemoveAll(s.scratch()); err != nil {
-			w.Log.Warn("could not remove a run's files", "run", s.work.Run, "err", err)
-		}
 	})
+	if !w.keepsOutput(s) {
+		w.crew.Go(s.removeFiles)
+	}
 }
 
 func (s *session) answerProbe(ids []uint64) {

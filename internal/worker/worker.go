@@ -5,7 +5,8 @@
 // failures: it reports them to the dispatcher that sent the batch.
 //
 // A batch stays known until its last report has been sent, so a probe never misses one that will
-// still report. Everything a session has here ends with it, or when its dispatcher falls silent.
+// still report. Everything a session has here ends with it, or when its dispatcher falls silent,
+// except map output, which stays until its run is over or has had no coordinator for a long while.
 package worker
 
 import (
@@ -14,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/crew"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/scheduler"
@@ -38,6 +40,7 @@ type Worker struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session
+	outputs  map[string]*mapOutput                          // by run
 	queues   map[protocol.Lane]*scheduler.Queue[*execution] // the driver lane has none
 }
 
@@ -46,6 +49,7 @@ func Start(cfg Config) (*Worker, error) {
 	w := &Worker{
 		Config:   cfg,
 		sessions: map[string]*session{},
+		outputs:  map[string]*mapOutput{},
 		queues: map[protocol.Lane]*scheduler.Queue[*execution]{
 			protocol.LaneJob:  scheduler.NewQueue[*execution](cfg.Self.Slots),
 			protocol.LaneCall: scheduler.NewQueue[*execution](cfg.Self.Slots * callSlotsPerSlot),
@@ -58,6 +62,7 @@ func Start(cfg Config) (*Worker, error) {
 	w.crew.Go(w.watch)
 	return w, errors.Join(
 		protocol.Orders.Listen(cfg.Bus, cfg.Self.ID, w.obey),
+		protocol.Discard.Listen(cfg.Bus, bus.All, w.discard),
 		protocol.Locate.Serve(cfg.Bus, cfg.Self.ID, w.locate),
 		protocol.Read.Serve(cfg.Bus, cfg.Self.ID, w.read),
 	)
@@ -84,11 +89,11 @@ func (w *Worker) Idle() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, s := range w.sessions {
-		if s.awaited || s.mapped || len(s.batches) > 0 {
+		if s.awaited || len(s.batches) > 0 {
 			return false
 		}
 	}
-	return true
+	return len(w.outputs) == 0
 }
 
 func (w *Worker) obey(o *protocol.Order) {
@@ -103,6 +108,7 @@ func (w *Worker) obey(o *protocol.Order) {
 	}
 	s.silent, s.awaited = 0, o.Batch != nil || len(o.Probe)+len(o.Recall)+len(o.Revoke) > 0
 	s.from.Store(&o.From)
+	w.renewOutput(o.Run)
 	if o.Batch != nil {
 		w.admit(s, o.Batch)
 	}
@@ -126,7 +132,9 @@ func (w *Worker) admit(s *session, b *protocol.Batch) {
 	}
 	e := newExecution(s, b)
 	s.batches[b.ID] = e
-	s.mapped = s.mapped || b.Step == protocol.StepMap
+	if b.Step == protocol.StepMap {
+		w.keepOutput(s)
+	}
 	queue := w.queues[b.Work.Lane]
 	if queue == nil {
 		w.begin(e)
@@ -192,22 +200,6 @@ func (w *Worker) drop(e *execution) {
 	}
 }
 
-func (w *Worker) revoke(s *session, id uint64) {
-	if e := s.batches[id]; e != nil {
-		e.cancel()
-		w.recall(s, id)
-	}
-}
-
-// recall drops a batch unless it has begun.
-func (w *Worker) recall(s *session, id uint64) {
-	if e := s.batches[id]; e != nil && !e.begun {
-		e.cancel()
-		w.queues[e.batch.Work.Lane].Remove(s.rival(), e)
-		w.drop(e)
-	}
-}
-
 func (w *Worker) watch() {
 	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
@@ -230,6 +222,8 @@ func (w *Worker) tickSessions() {
 			w.end(s, true)
 		} else {
 			s.send(nil)
+			w.cancelRevoked(s)
 		}
 	}
+	w.tickOutputs()
 }
