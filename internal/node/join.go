@@ -34,7 +34,7 @@ func (n *node) join(ctx context.Context) error {
 	}
 	n.worker, err = worker.Start(worker.Config{
 		Caches: caches, Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Log: n.Log,
-		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout, TaskUser: n.TaskUser,
+		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout, TaskUser: n.TaskUser, DiskFull: n.diskFull,
 	})
 	if n.worker != nil {
 		n.onStop(n.worker.Close)
