@@ -68,23 +68,3 @@ func calls(ctx context.Context, l *lab) error {
 		})
 	})
 }
-
-// failover kills one of three nodes halfway through a run, and compares the run with one that has
-// only the two others from there on. That node holds replicas too, so elections are in the figure.
-func failover(ctx context.Context, l *lab) error {
-	naps := tasks.Naps{Jobs: l.scaled(300), Each: 100 * time.Millisecond}
-	return l.repeat(ctx, func() error {
-		return l.withPlugin(ctx, func(g *grid) error {
-			whole, err := nap(ctx, g.plugin, naps)
-			if err != nil {
-				return err
-			}
-			killed := make(chan struct{})
-			time.AfterFunc(whole/2, func() { g.Nodes[2].Kill(); close(killed) })
-			took, err := nap(ctx, g.plugin, naps)
-			<-killed
-			l.record("time added by kill -9, beyond the lost slots", "s", (took - whole/2 - whole/2*3/2).Seconds())
-			return err
-		})
-	})
-}

@@ -21,6 +21,8 @@ type lab struct {
 	temp   string
 	bin    testbed.Bin
 
+	nodeFlags []string // where a workload cannot do with the defaults
+
 	figures []*figure
 }
 
@@ -98,7 +100,7 @@ func (l *lab) withCluster(n int, use func(*testbed.Cluster) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // temporary
-	c, err := testbed.Start(l.bin, dir, make([][]string, n)...)
+	c, err := testbed.Start(l.bin, dir, slices.Repeat([][]string{l.nodeFlags}, n)...)
 	if err != nil {
 		return err
 	}

@@ -37,6 +37,9 @@ var workloads = []workload{
 	{name: "scan", run: scan},
 	{name: "failover", run: failover},
 	{name: "scale", run: scale, long: true},
+	{name: "recovery", run: recovery, long: true},
+	{name: "saturation", run: saturation, long: true},
+	{name: "soak", run: soak, long: true},
 }
 
 func main() {

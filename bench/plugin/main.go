@@ -6,4 +6,6 @@ import (
 	"github.com/grid/grid/task"
 )
 
-func main() { task.Set{tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer}.Serve() }
+func main() {
+	task.Set{tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer, tasks.Stay, tasks.Spin}.Serve()
+}

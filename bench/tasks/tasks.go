@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/cache"
+	"github.com/grid/grid/job"
 	"github.com/grid/grid/task"
 )
 
@@ -65,3 +66,22 @@ var Customer = task.Func("customer", func(ctx context.Context, id int) (int64, e
 	sale, err := sales.Get(ctx, id)
 	return sale.Customer, err
 })
+
+// Stay runs a job that never ends on the named node, and gives the time at which it began on another.
+var Stay = task.Map("stay",
+	func(_ context.Context, _ []job.Node, node string) ([]job.Spec[string], error) {
+		return []job.Spec[string]{job.On(job.Node{Name: node}, node)}, nil
+	},
+	func(ctx context.Context, node string) (int64, error) {
+		if job.Self(ctx).Name == node {
+			<-ctx.Done()
+		}
+		return time.Now().UnixNano(), nil
+	}, task.Sum)
+
+// Spin is [Nap] with jobs that keep a core busy.
+var Spin = task.Split("spin", naps, func(_ context.Context, d time.Duration) (int, error) {
+	for began := time.Now(); time.Since(began) < d; {
+	}
+	return 1, nil
+}, task.Sum)
