@@ -73,6 +73,20 @@ func (s *Source) transcode(name string) error {
 	return nil
 }
 
+var errBinary = errors.New("the text starts with NUL bytes, so it is binary or UTF-16; " +
+	"pass --encoding utf-16le or utf-16be, or --encoding bytes to read it as it is")
+
+// startsWithNUL looks at the first line and the byte after it, where UTF-16 must have a NUL.
+// A NUL with no other near it is a stray character in text, and so is one further on.
+func startsWithNUL(text string, newline byte) bool {
+	const near = 1024
+	first := strings.IndexByte(text, 0)
+	if first < 0 || strings.IndexByte(text[:max(first-1, 0)], newline) >= 0 {
+		return false
+	}
+	return first < 2 || strings.IndexByte(text[first+1:min(first+near, len(text))], 0) >= 0
+}
+
 // filter replaces the source's text by that of r.
 func (s *Source) filter(r io.Reader) {
 	s.text, s.inPlace = newWindow(r, 0), false

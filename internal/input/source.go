@@ -101,6 +101,9 @@ func (s *Source) describe(opts Options) error {
 	}
 	// A carriage return in the last byte may be half of a CRLF.
 	l.CR = !strings.Contains(head, "\n") && strings.Contains(head[:min(len(head), block.TargetSize-1)], "\r")
+	if !l.Raw && startsWithNUL(head, l.Newline()) {
+		return s.errorAt(1, errBinary)
+	}
 	switch l.Format {
 	case TSV:
 		l.Format, l.Delimiter = block.CSV, byte(cmp.Or(opts.Delimiter, '\t'))

@@ -94,7 +94,9 @@ func TestLines(t *testing.T) {
 	expect(t, "stray\x00\n", asLines, "stray\x00")
 	expect(t, "\x00\xff\n", input.Options{Encoding: "bytes"}, "\x00\xff")
 	refuse[string](t, "ok\nZo\xeb\n", asLines, "in:2: byte 0xeb is not valid UTF-8; name the file's encoding")
-	refuse[string](t, "\x1f\x04\n\x00\x1f\x04\n\x00", asLines, "in:1: the text starts with NUL bytes")
+	if _, err := store("\x1f\x04\n\x00\x1f\x04\n\x00", asLines); !strings.HasPrefix(fmt.Sprint(err), "stdin:1: the text starts with NUL bytes") {
+		t.Errorf("UTF-16 without a mark: got %v", err)
+	}
 }
 
 func TestYieldStopsTheReader(t *testing.T) {

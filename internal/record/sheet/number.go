@@ -47,7 +47,8 @@ func Uint(cell string, mark block.Decimal, bits int) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if len(digits) > 1 && digits[0] == '-' {
+	digits, negative := strings.CutPrefix(digits, "-")
+	if negative && significant(digits) != "" {
 		return 0, errRange
 	}
 	n, err := strconv.ParseUint(digits, 10, bits)
@@ -76,18 +77,29 @@ func whole(cell string, mark block.Decimal) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if strings.ContainsAny(number, "eE") {
+	if exponent := strings.IndexAny(number, "eE"); exponent >= 0 {
 		f, _ := strconv.ParseFloat(number, 64) // too large a number gives infinity
 		if math.Abs(f) >= 1e11 {               // where Excel starts to round to six digits
 			return "", errRounded
 		}
-		number = strconv.FormatFloat(f, 'f', -1, 64)
+		mantissa := number[:exponent]
+		if number = strconv.FormatFloat(f, 'f', -1, 64); significant(number) != significant(mantissa) {
+			return "", errNotWhole // its fraction is too fine for a float
+		}
 	}
 	digits, fraction, _ := strings.Cut(number, ".")
 	if strings.Trim(fraction, "0") != "" {
 		return "", errNotWhole
 	}
+	if significant(digits) == "" {
+		return "0", nil // also for .0
+	}
 	return digits, nil
+}
+
+// significant returns the digits of a plain number from the first to the last that is not zero.
+func significant(number string) string {
+	return strings.Trim(strings.Replace(number, ".", "", 1), "-0")
 }
 
 // isPlain reports whether a cell has only a minus, digits and, if allowed, points, and so needs no rewriting.
@@ -196,7 +208,10 @@ func isExponent(s string) bool {
 	if s[0] != 'e' && s[0] != 'E' {
 		return false
 	}
-	digits, rest := cutDigits(strings.TrimLeft(s[1:], "+-"))
+	if s = s[1:]; s != "" && (s[0] == '+' || s[0] == '-') {
+		s = s[1:]
+	}
+	digits, rest := cutDigits(s)
 	return digits != "" && rest == ""
 }
 

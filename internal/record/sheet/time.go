@@ -3,6 +3,7 @@ package sheet
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -38,11 +39,17 @@ func Time(cell string, order block.DateOrder) (time.Time, error) {
 	clock = strings.ReplaceAll(strings.ToUpper(strings.TrimLeft(clock, "Tt, ")), " ", "")
 	clock = strings.TrimSuffix(strings.TrimSuffix(clock, "UTC"), "GMT")
 	for _, layout := range clocks {
-		if t, err := time.ParseInLocation(layout, clock, time.UTC); err == nil {
+		if t, err := time.ParseInLocation(layout, clock, time.UTC); err == nil && hasRealOffset(t) {
 			return time.Date(day.Year(), day.Month(), day.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), t.Location()), nil
 		}
 	}
 	return time.Time{}, errNotClock
+}
+
+// hasRealOffset is false for +24:00, which package time reads but cannot write.
+func hasRealOffset(t time.Time) bool {
+	_, seconds := t.Zone()
+	return max(seconds, -seconds) < 24*60*60
 }
 
 // YearFirstTime is Time for text that has no column to settle the order of day and month.
@@ -146,9 +153,11 @@ func monthOf(s string) time.Month {
 	return 0
 }
 
+var stopwatch = regexp.MustCompile(`^[-+]?\d+:\d+:\d+(\.\d*)?$`)
+
 // Duration reads a cell such as 1h30m or 1:30:00. It refuses 90 and 1:30, whose units are unknown.
 func Duration(cell string) (time.Duration, error) {
-	if strings.Count(cell, ":") == 2 {
+	if strings.Contains(cell, ":") && stopwatch.MatchString(cell) {
 		cell = strings.Replace(strings.Replace(cell, ":", "h", 1), ":", "m", 1) + "s"
 	}
 	d, err := time.ParseDuration(cell)
