@@ -23,6 +23,12 @@ import (
 
 	"github.com/grid/grid/cache"
 	"github.com/grid/grid/client"
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/catalog"
+	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/token"
 )
 
 // TestBackupBetweenTopologies takes everything from a lone node to a cluster, and from there to another lone node.
@@ -207,9 +213,12 @@ func TestBackupMishaps(t *testing.T) {
 
 	t.Run("a bad file changes nothing", func(t *testing.T) { refusesBadFiles(t, to, saved) })
 	t.Run("a restore that was cut short is run again", func(t *testing.T) {
-		restoreAfterInterruptions(t, to, saved)
+		id := restoreAfterInterruptions(t, to, saved)
 		wantEqual(t, "records of a cache that was cleared during the backup", len(records[[]byte](t, to, "noise")), noise)
+		restoreAfterDeathWhileSwitching(t, to, saved, id)
+		wantEqual(t, "records of a cache that was not yet switched", len(records[[]byte](t, to, "noise")), noise)
 	})
+	t.Run("a sweep frees what no restore comes back for", func(t *testing.T) { sweepOfStagedData(t, to) })
 	t.Run("nothing is overwritten without leave", func(t *testing.T) { refusesToOverwrite(t, to, saved) })
 	t.Run("a dataset that is replaced meanwhile is taken again", func(t *testing.T) { backupOfReplacedDataset(t, from, to) })
 }
@@ -249,7 +258,8 @@ func (r *trap) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func restoreAfterInterruptions(t *testing.T, g *grid, saved []byte) {
+// restoreAfterInterruptions returns the id of the backup.
+func restoreAfterInterruptions(t *testing.T, g *grid, saved []byte) string {
 	interrupt := func(ctx context.Context, c *client.Client, how func()) {
 		_, err := c.Restore(ctx, &trap{Reader: bytes.NewReader(saved), spring: sync.OnceFunc(func() {
 			await(t, "staged records", func() bool { return storedBytes(t, g) > 4<<20 })
@@ -266,8 +276,50 @@ func restoreAfterInterruptions(t *testing.T, g *grid, saved []byte) {
 
 	doomed := must[*client.Client](t)(g.Connect(deadline(t)))
 	interrupt(deadline(t), doomed, doomed.Close)
+	notes := must[[]*store.Staging](t)(g.untyped(t).Store.Stagings(deadline(t)))
 	must[client.BackupSummary](t)(g.client.Restore(deadline(t), iotest.HalfReader(bytes.NewReader(saved)), client.RestoreOptions{}))
 	wantEqual(t, "MiB kept after a death and a restore", storedBytes(t, g)>>20, 8)
+	return notes[0].Backup
+}
+
+func (g *grid) untyped(t *testing.T) *remote.Conn {
+	conn := must[*remote.Conn](t)(remote.Connect(deadline(t), remote.Config{Servers: []string{g.Nodes[0].Listen}, Token: token.Token(g.Token)}))
+	t.Cleanup(conn.Close)
+	return conn
+}
+
+// restoreAfterDeathWhileSwitching turns a restored node into one whose restore never switched "noise".
+func restoreAfterDeathWhileSwitching(t *testing.T, g *grid, saved []byte, id string) {
+	s := g.untyped(t).Store
+	note := &store.Staging{
+		ID: ident.New(), Backup: id,
+		Contents: map[string]string{"noise": ident.New(), "small": must[*cacheop.Info](t)(s.Cache(deadline(t), "small")).Content},
+		Owners:   map[string]string{"text": must[store.Dataset](t)(s.Dataset(deadline(t), "text")).Owner},
+	}
+	must[bool](t)(s.Advance(deadline(t), note, store.Publishing))
+	check(t, g.client.Caches().Clear(deadline(t), "noise"))
+	put(t, newCache[int](t, g, "small", cache.Config{}), 2, 2)
+
+	must[client.BackupSummary](t)(g.client.Restore(deadline(t), bytes.NewReader(saved), client.RestoreOptions{}))
+	wantEqual(t, "a cache that was switched and then written", fmt.Sprint(records[int](t, g, "small")), "map[1:1 2:2]")
+	wantEqual(t, "a dataset that was switched", output(t, g.Command("dataset", "cat", "text")), "one\n")
+	wantEqual(t, "notes left", len(must[[]*store.Staging](t)(s.Stagings(deadline(t)))), 0)
+}
+
+func sweepOfStagedData(t *testing.T, g *grid) {
+	conn := g.untyped(t)
+	note := &store.Staging{ID: ident.New(), Contents: map[string]string{"dropped": ident.New()}}
+	must[bool](t)(conn.Store.Advance(deadline(t), note, store.Filling))
+	staged := cache.Catalog{Backend: catalog.Staged(conn.Router, note.Contents["dropped"])}
+	check(t, staged.Create(deadline(t), "dropped", cache.Config{}))
+	put(t, must[*cache.Cache[[]byte]](t)(cache.OpenIn[[]byte](deadline(t), staged, "dropped")), 1, make([]byte, 2<<20))
+	check(t, staged.Drop(deadline(t), "dropped"))
+
+	check(t, conn.Router.Catalog.SweepStagings(deadline(t), ident.Time(note.ID)))
+	wantEqual(t, "MiB kept while the restore may be alive", storedBytes(t, g)>>20, 10)
+	check(t, conn.Router.Catalog.SweepStagings(deadline(t), time.Now().Add(time.Hour)))
+	wantEqual(t, "MiB kept after that", storedBytes(t, g)>>20, 8)
+	wantEqual(t, "its restore may still publish", must[bool](t)(conn.Store.Advance(deadline(t), note, store.Publishing)), false)
 }
 
 // storedBytes returns the size of all that a lone node stores, but for plugins.
