@@ -52,7 +52,7 @@ func Write(ctx context.Context, conn *remote.Conn, w io.Writer, progress func(by
 	if progress == nil {
 		progress = func(int64) {}
 	}
-	x := &index{ID: ident.New(), Replicas: conn.Store.DefaultReplicas()}
+	x := &index{ID: ident.New(), Replicas: conn.Store.Replicas()}
 	err := writeArchive(w, progress, func(a *archive) (*index, error) {
 		s := &saver{conn, a, x}
 		for _, save := range []func(context.Context) error{s.saveNamespaces, s.saveDatasets, s.savePlugins} {

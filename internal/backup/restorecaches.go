@@ -40,14 +40,15 @@ func (r *restorer) createNamespaces(ctx context.Context) error {
 	return nil
 }
 
-// adapt fits a namespace's replicas to this cluster.
+// adapt fits a namespace's replicas to this cluster. The nodes of an external NATS cluster hold
+// nothing, and all that is known of its servers is that they can hold the default.
 func (r *restorer) adapt(ns cacheop.Namespace) cacheop.Namespace {
+	usual := r.conn.Store.Replicas()
+	holders := slices.DeleteFunc(slices.Clone(r.conn.Members()), func(m cluster.Member) bool { return !m.Stores() || m.Draining })
 	if ns.Replicas == r.index.Replicas {
-		ns.Replicas = r.conn.Store.DefaultReplicas()
-		return ns
+		ns.Replicas = usual
 	}
-	holders := slices.DeleteFunc(slices.Clone(r.conn.Members()), func(m cluster.Member) bool { return m.ComputeOnly })
-	ns.Replicas = min(ns.Replicas, len(holders))
+	ns.Replicas = min(ns.Replicas, max(len(holders), usual))
 	return ns
 }
 

@@ -70,6 +70,3 @@ func (s *Store) RemoveStaging(ctx context.Context, st *Staging) error {
 	}
 	return s.DropBlobs(ctx, st.owner())
 }
-
-// DefaultReplicas returns how many replicas a namespace gets unless it asks for a number.
-func (s *Store) DefaultReplicas() int { return s.replicas }
