@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -59,9 +58,15 @@ func (s *Scheduler) SetNodes(live []Node) {
 
 // findBest picks the two least reluctant nodes, of which a job avoids one at most.
 func (s *Scheduler) findBest() {
-	s.best = slices.Clone(s.nodes)
-	slices.SortFunc(s.best, func(a, b *node) int { return cmp.Compare(a.reluctance(""), b.reluctance("")) })
-	s.best = s.best[:min(2, len(s.best))]
+	s.best = [2]*node{}
+	better := func(a, b *node) bool { return b == nil || a.reluctance("") < b.reluctance("") }
+	for _, n := range s.nodes {
+		if better(n, s.best[0]) {
+			s.best = [2]*node{n, s.best[0]}
+		} else if better(n, s.best[1]) {
+			s.best[1] = n
+		}
+	}
 }
 
 func (s *Scheduler) byID() map[string]*node {

@@ -64,7 +64,7 @@ func (s *Scheduler) reach(l *lane, without *node) reach {
 
 func (s *Scheduler) leastReluctance(r reach, avoid string) reluctance {
 	if r.anywhere {
-		r.nodes = s.best
+		r.nodes = s.best[:min(len(s.best), len(s.nodes))]
 	}
 	least := unfit
 	for _, n := range r.nodes {
@@ -77,7 +77,7 @@ func (s *Scheduler) leastReluctance(r reach, avoid string) reluctance {
 func (s *Scheduler) route(st *stage) {
 	if !st.routed {
 		st.routed, st.anywhere, st.refilled = true, nil, append(st.refilled[:0], st.order...)
-		s.open, s.resting = s.open[:0], s.resting[:0]
+		s.open, s.resting = slices.Grow(s.open[:0], len(s.nodes)), s.resting[:0]
 		for _, n := range s.nodes {
 			n.lanes, n.inOpen, n.resting = n.lanes[:0], 0, false
 			s.open.add(n)

@@ -39,7 +39,7 @@ type Scheduler struct {
 
 	nodes       []*node
 	byName      map[string]*node // made when needed
-	best        []*node
+	best        [2]*node
 	slots       int
 	open        openNodes
 	resting     []*node // with credit, but not open until there are jobs for any node
