@@ -180,3 +180,24 @@ func TestComputeOnlyNode(t *testing.T) {
 	d.Kill()
 	await(t, "it to be forgotten", func() bool { return len(awaitCalm(t, a)) == 3 })
 }
+
+func TestANodeThatIsCutOff(t *testing.T) {
+	t.Parallel()
+	g := takeOn(t, must[*testbed.Cluster](t)(testbed.StartProxied(bin, t.TempDir(), nil, nil, nil)))
+	c, a, b := smallNamespace(t, g), g.Nodes[0], g.Nodes[1]
+	fill(t, c, 50)
+	key := keyOn(t, c, "a")
+	open := func(servers ...string) *counters {
+		conn := must[*client.Client](t)(client.Connect(deadline(t), client.Config{Servers: servers, Token: g.Token}))
+		t.Cleanup(conn.Close)
+		return must[*counters](t)(client.OpenCache[probe.Counter](deadline(t), conn, "c"))
+	}
+	elsewhere, roaming := open(b.Listen), open(g.Servers()...)
+
+	g.Cut(a, g.Nodes[1:]...)
+	must[cache.Header](t)(elsewhere.Put(deadline(t), key, probe.Counter{N: -1}))
+	stranded := c.GetAsync(deadline(t), key)
+	wantEqual(t, "through a client that knows other nodes", get(t, roaming, key).N, -1)
+	g.Mend()
+	wantEqual(t, "through the node that was cut off", must[probe.Counter](t)(stranded.Wait(deadline(t))).N, -1)
+}

@@ -31,10 +31,6 @@ func (b *Bus) Toward(address string) *Bus {
 // AddShortcut uses a connection for an address, because it leads straight to the process there and
 // so saves a hop each way. The returned function undoes that; the connection stays the caller's.
 func (b *Bus) AddShortcut(address string, nc *nats.Conn) (remove func(), err error) {
-	if nc == b.nc {
-		b.shortcuts.Store(address, b)
-		return func() { b.shortcuts.Delete(address) }, nil
-	}
 	line := New(nc, b.log)
 	b.mu.Lock()
 	setUps := b.setUps

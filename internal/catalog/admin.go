@@ -3,15 +3,15 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
 )
 
 // Obey carries out a command.
@@ -148,28 +148,43 @@ func (c *Catalog) Replace(ctx context.Context, cache *Cache, replaced, content s
 // Retire frees content that no cache has, or ever will.
 func (c *Catalog) Retire(ctx context.Context, cache *Cache, content string) error {
 	c.Forget(cache.Name)
-	c.announce(ctx, protocol.CatalogNews{Cache: cache.Name, Content: content})
+	silence := time.After(lifetime)
+	if told := c.announce(ctx, protocol.CatalogNews{Cache: cache.Name, Content: content}); !c.allOwners(cache.Space, told) {
+		<-silence // one that this process cannot reach may be serving others
+	}
 	if err := c.store.Retire(ctx, cache.Space, content); err != nil {
 		return fmt.Errorf("cache %q has changed, but its old records still take space: %w", cache.Name, err)
 	}
 	return nil
 }
 
-// announce returns when no live node can act on the old entry any more.
-func (c *Catalog) announce(ctx context.Context, news protocol.CatalogNews) {
+// allOwners reports whether the named nodes are all that may own a namespace's buckets.
+func (c *Catalog) allOwners(ns *store.Namespace, names []string) bool {
+	for bucket := range ns.Owners {
+		if owners := c.Owners(ns, bucket); len(owners) == 0 || slices.ContainsFunc(owners, func(o string) bool { return !slices.Contains(names, o) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// announce tells the live nodes of a change, and returns those that have heard it.
+func (c *Catalog) announce(ctx context.Context, news protocol.CatalogNews) (told []string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lifetime)
 	defer cancel()
 	members, _ := c.roster.Members()
+	told = make([]string, len(members))
 	var wg sync.WaitGroup
-	for _, m := range members {
+	for i, m := range members {
 		if m.ComputeOnly {
 			continue
 		}
 		wg.Go(func() {
-			if _, err := protocol.Forget.Call(ctx, c.bus, m.ID, news); err != nil && !errors.Is(err, bus.ErrNobody) {
-				<-ctx.Done()
+			if _, err := protocol.Forget.Call(ctx, c.bus, m.ID, news); err == nil {
+				told[i] = m.Name
 			}
 		})
 	}
 	wg.Wait()
+	return told
 }

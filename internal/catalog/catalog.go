@@ -1,6 +1,6 @@
 // Package catalog creates, clears and drops caches, and remembers their entries for a short while.
 //
-// Clearing or dropping a cache changes its entry, and is acknowledged only when every live node has
+// Clearing or dropping a cache changes its entry, and is acknowledged only when every owner has
 // forgotten the old one or must have outlived its memory of it. So no later request sees the old
 // content. Purging that content is mere tidying.
 package catalog
@@ -18,8 +18,7 @@ import (
 	"github.com/grid/grid/internal/store"
 )
 
-// lifetime is how long an entry is remembered. It is shorter than it takes the roster to give up on
-// a silent node.
+// lifetime is how long an entry is remembered.
 const lifetime = 2 * time.Second
 
 // A Cache is a cache's entry with its namespace's. It must not be changed.

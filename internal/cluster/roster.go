@@ -41,6 +41,7 @@ type entry struct {
 // A Roster follows the cluster's members.
 type Roster struct {
 	bus    *bus.Bus
+	ctx    context.Context
 	stop   context.CancelFunc
 	wg     sync.WaitGroup
 	urgent chan struct{} // asks this node for a beat ahead of time
@@ -55,6 +56,7 @@ type Roster struct {
 func Follow(b *bus.Bus) (*Roster, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Roster{
+		ctx:     ctx,
 		bus:     b,
 		stop:    stop,
 		urgent:  make(chan struct{}, 1),
@@ -108,10 +110,10 @@ func (r *Roster) Find(name string) (*Member, bool) {
 	return &members[i], true
 }
 
-// While returns a context that ends when the member with this id does, or the connection to it.
+// While returns a context that ends when the member with this id does, or the line toward it.
 func (r *Roster) While(ctx context.Context, id string, timeout time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
-	broken := r.bus.Broken()
+	broken := r.bus.Toward(id).Broken()
 	go func() {
 		defer cancel()
 		for _, changed := r.Members(); r.Alive(id); _, changed = r.Members() {

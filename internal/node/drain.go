@@ -10,8 +10,9 @@ import (
 	"github.com/grid/grid/internal/store"
 )
 
-// handOverPoll is also how long the others are given to hear that the node is draining.
-const handOverPoll = 50 * time.Millisecond
+// handOverPoll is also how long the others are given to hear that the node is draining, and its
+// clients to find other ways.
+const handOverPoll = 250 * time.Millisecond
 
 // drain serves [protocol.Drain]. A node that stores data remembers it through restarts.
 func (n *node) drain(ctx context.Context, drained bool) (idle bool, err error) {

@@ -16,11 +16,12 @@ import (
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/router"
+	"github.com/grid/grid/internal/steward"
 	"github.com/grid/grid/internal/worker"
 	"github.com/grid/grid/job"
 )
 
-// warmTimeout bounds how long a node builds its views before it joins.
+// warmTimeout bounds how long a node catches up before it joins. Once it is ready, the next can be restarted.
 const warmTimeout = time.Minute
 
 // join starts serving, and then tells the cluster.
@@ -71,6 +72,9 @@ func (n *node) meet(ctx context.Context) (err error) {
 	if n.lone() {
 		return nil
 	}
+	if len(n.Servers) > 0 {
+		n.roster.SeekMajority(n.nc)
+	}
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	_ = n.roster.Fill(brief) // it may be the first; beats tell the rest
@@ -97,6 +101,7 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 		ctx, cancel := context.WithTimeout(ctx, warmTimeout)
 		defer cancel()
 		n.partitions.Warm(ctx)
+		n.cluster().AwaitCurrent(ctx, n.Name)
 	}
 	routes.SelfID, routes.Partitions = n.self.ID, n.partitions
 	return router.New(routes)
@@ -129,6 +134,10 @@ func (n *node) member() cluster.Member {
 		m.Listen = n.server.Addr().String()
 	}
 	return m
+}
+
+func (n *node) cluster() steward.Cluster {
+	return steward.Cluster{Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog}
 }
 
 func (n *node) condition() cluster.Condition {

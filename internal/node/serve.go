@@ -33,8 +33,7 @@ func (n *node) serve(ctx context.Context, fatal func(error)) error {
 		if err != nil {
 			return err
 		}
-		c := steward.Cluster{Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog}
-		wg.Go(func() { fatal(steward.Run(ctx, c, n.self.ID, system, n.Log)) })
+		wg.Go(func() { fatal(steward.Run(ctx, n.cluster(), n.self.ID, system, n.Log)) })
 	}
 	if n.Background {
 		n.awaitIdle(ctx)

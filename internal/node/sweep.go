@@ -14,6 +14,8 @@ import (
 const (
 	firstSweep = 2 * time.Second // within a background node's life, but after its first command
 	sweepEvery = 10 * time.Minute
+
+	restoreTime = 24 * time.Hour // after which one that has not ended is taken for abandoned
 )
 
 func (n *node) sweepRegularly(ctx context.Context) {
@@ -27,7 +29,7 @@ func (n *node) sweepRegularly(ctx context.Context) {
 func (n *node) sweep(ctx context.Context) (err error) {
 	now := time.Now()
 	if n.roster.Leads(n.self.ID) {
-		err = n.store.Sweep(ctx, now, n.Retention)
+		err = errors.Join(n.store.Sweep(ctx, now, n.Retention), n.catalog.SweepStagings(ctx, now.Add(-restoreTime)))
 	}
 	cutoff := now.Add(-min(n.Retention, time.Hour))
 	return errors.Join(err,

@@ -18,6 +18,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
@@ -49,7 +50,7 @@ type Service struct {
 	mu         sync.RWMutex
 	partitions map[key]*partition
 	throttles  map[string]*throttle // by namespace id
-	retired    map[string]bool      // contents and namespaces, by id
+	retired    map[string]time.Time // contents and namespaces, by id; when this node last heard so
 }
 
 type key struct {
@@ -59,7 +60,7 @@ type key struct {
 
 // New returns a service that listens at the node's address.
 func New(cfg Config) (*Service, error) {
-	s := &Service{Config: cfg, partitions: map[key]*partition{}, throttles: map[string]*throttle{}, retired: map[string]bool{}}
+	s := &Service{Config: cfg, partitions: map[key]*partition{}, throttles: map[string]*throttle{}, retired: map[string]time.Time{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.wg.Go(s.maintain)
 	return s, errors.Join(
@@ -126,7 +127,7 @@ func (s *Service) partition(ns *store.Namespace, bucket int) *partition {
 		p = newPartition(s, ns, bucket)
 		p.throttle = cmp.Or(s.throttles[ns.ID], &throttle{})
 		s.throttles[ns.ID] = p.throttle
-		if p.closed = s.retired[ns.ID]; !p.closed {
+		if _, p.closed = s.retired[ns.ID]; !p.closed {
 			s.partitions[k] = p
 		}
 	}
@@ -136,7 +137,8 @@ func (s *Service) partition(ns *store.Namespace, bucket int) *partition {
 func (s *Service) isRetired(content string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.retired[content]
+	_, retired := s.retired[content]
+	return retired
 }
 
 // forget serves [protocol.Forget].
@@ -152,11 +154,15 @@ func (s *Service) forget(_ context.Context, news protocol.CatalogNews) (struct{}
 // retire drops the views of contents and namespaces, given by their ids.
 func (s *Service) retire(ids ...string) {
 	s.mu.Lock()
-	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" || s.retired[id] })
-	for _, id := range ids {
-		s.retired[id] = true
+	now := time.Now()
+	maps.DeleteFunc(s.retired, func(_ string, heard time.Time) bool { return now.Sub(heard) > store.RetiredFor })
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		_, known := s.retired[id]
+		s.retired[id] = now
 		delete(s.throttles, id)
-	}
+		return known || id == ""
+	})
+	delete(s.retired, "")
 	s.mu.Unlock()
 	for _, p := range s.all() {
 		for _, id := range ids {

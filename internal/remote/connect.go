@@ -132,6 +132,7 @@ func (c *Conn) open(node cluster.Member) (err error) {
 	c.Router, err = router.New(router.Config{Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: names, Local: c.nc.ConnectedServerName})
 	if !node.Lone && !node.External {
 		c.shortcuts = startShortcuts(c)
+		c.roster.SeekMajority(c.nc)
 	}
 	return err
 }
@@ -163,7 +164,7 @@ func (c *Conn) Members() []cluster.Member {
 func request[Req, Resp any](ctx context.Context, c *Conn, node string, method bus.Method[Req, Resp], req Req, timeout time.Duration) (Resp, error) {
 	ctx, cancel := c.roster.While(ctx, node, timeout)
 	defer cancel()
-	return method.Call(ctx, c.bus, node, req)
+	return method.Call(ctx, c.bus.Toward(node), node, req)
 }
 
 // requestAny repeats a request, which must be safe to repeat, until some node answers it.

@@ -57,10 +57,8 @@ func (s *shortcuts) close() {
 }
 
 func (s *shortcuts) keepUp(ctx context.Context) {
-	select {
-	case <-ctx.Done():
+	if !s.awaitNeed(ctx) {
 		return
-	case <-s.wanted:
 	}
 	broken := make(chan struct{}, 1)
 	s.options.ClosedCB = func(*nats.Conn) {
@@ -87,6 +85,23 @@ func (s *shortcuts) keepUp(ctx context.Context) {
 	}
 }
 
+// awaitNeed waits until the client is busy, or its first node is about to go with whatever is on its way.
+func (s *shortcuts) awaitNeed(ctx context.Context) bool {
+	for {
+		_, changed := s.conn.roster.Members()
+		if m, ok := s.conn.roster.Find(s.conn.nc.ConnectedServerName()); ok && m.Draining {
+			return true
+		}
+		select {
+		case <-ctx.Done():
+			return false
+		case <-s.wanted:
+			return true
+		case <-changed:
+		}
+	}
+}
+
 func (s *shortcuts) prune() {
 	for id, l := range s.lines {
 		if l.nc.IsClosed() || !s.conn.roster.Alive(id) {
@@ -97,15 +112,12 @@ func (s *shortcuts) prune() {
 
 func (s *shortcuts) drop(id string) {
 	s.lines[id].remove()
-	if nc := s.lines[id].nc; nc != s.conn.nc {
-		nc.Close()
-	}
+	s.lines[id].nc.Close()
 	delete(s.lines, id)
 }
 
 // dial tries the addresses that the cluster has announced, until every node has a line.
 func (s *shortcuts) dial(ctx context.Context) {
-	s.add(s.conn.nc)
 	for _, url := range s.conn.nc.Servers() {
 		if ctx.Err() != nil || len(s.lines) >= len(s.conn.roster.Keepers()) {
 			return

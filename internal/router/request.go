@@ -107,7 +107,7 @@ func (r *Router) route(ctx context.Context, d *delivery) (*cluster.Member, error
 		return r.pick(cache, d.Partition, d.Prefer)
 	}
 	// With a single replica, keeping the answer would make each write an atomic batch, at twenty times the cost.
-	if !d.repeatable() && cache.Namespace.Replicas > 1 {
+	if d.Ticket == 0 && d.Receipt == nil && cache.Namespace.Replicas > 1 {
 		d.Ticket = rand.Uint64() | 1
 	}
 	return r.pick(cache, d.Partition, "")

@@ -45,7 +45,7 @@ func (c Cluster) tell(ctx context.Context, name string, drained bool) (idle bool
 	}
 	ctx, cancel := c.Roster.While(ctx, m.ID, askTimeout)
 	defer cancel()
-	if idle, err = protocol.Drain.Call(ctx, c.Bus, m.ID, drained); err != nil && !bus.Refused(err) {
+	if idle, err = protocol.Drain.Call(ctx, c.Bus.Toward(m.ID), m.ID, drained); err != nil && !bus.Refused(err) {
 		err = fmt.Errorf("node %s did not answer: %w", name, err)
 	}
 	return idle, err

@@ -79,7 +79,7 @@ func (c *Claim) Journal(ctx context.Context, n int, entry JournalEntry) error {
 func (c *Claim) Replay(ctx context.Context) iter.Seq2[JournalEntry, error] {
 	return func(yield func(JournalEntry, error) bool) {
 		for n := 0; ; n++ {
-			entry, _, err := get[JournalEntry](ctx, c.store, numbered(journalPrefix, c.id, n))
+			entry, err := glance[JournalEntry](ctx, c.store, numbered(journalPrefix, c.id, n))
 			if errors.Is(err, ErrNotFound) || !yield(entry, err) || err != nil {
 				return
 			}

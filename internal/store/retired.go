@@ -16,6 +16,10 @@ const (
 	purgeTimeout = 3 * time.Second
 )
 
+// RetiredFor is how long it is remembered that something was retired. A node that is cut off for
+// longer keeps its views of that until it restarts.
+const RetiredFor = 10 * time.Minute
+
 // A remnant is a cache's content, or a whole namespace, that the catalog no longer refers to. It is
 // noted for nodes that were not there to be told, and for Sweep if it could not be removed at once.
 type remnant struct {
@@ -57,12 +61,12 @@ func (s *Store) removeRemnant(ctx context.Context, r *remnant) error {
 	return err
 }
 
-func (s *Store) sweepRemnants(ctx context.Context, cutoff time.Time) error {
+func (s *Store) sweepRemnants(ctx context.Context, now time.Time) error {
 	remnants, err := getAll[*remnant](ctx, s, retiredPrefix)
 	for _, r := range remnants {
 		if !r.Removed {
 			err = errors.Join(err, s.removeRemnant(ctx, r))
-		} else if r.Since.Before(cutoff) {
+		} else if now.Sub(r.Since) > RetiredFor {
 			err = errors.Join(err, s.remove(ctx, r.key()))
 		}
 	}

@@ -19,8 +19,7 @@ const (
 	// MaxRuns is how many runs are kept. Each takes a few kilobytes of memory on three nodes.
 	MaxRuns = 20_000
 
-	// grace is how long an upload may take, how stale a plugin's time of use may be, and how long a
-	// node that was cut off can still hear of what was retired.
+	// grace is how long an upload may take, and how stale a plugin's time of use may be.
 	grace = 24 * time.Hour
 )
 
@@ -33,7 +32,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duratio
 	}
 	abandoned := now.Add(-grace)
 	return errors.Join(s.sweepPlugins(ctx, abandoned.Add(-retention)), s.sweepSpecs(ctx, abandoned),
-		s.sweepBlobs(ctx, abandoned), s.sweepChunks(ctx, abandoned), s.sweepRemnants(ctx, abandoned))
+		s.sweepBlobs(ctx, abandoned), s.sweepChunks(ctx, abandoned), s.sweepRemnants(ctx, now))
 }
 
 // sweepChunks removes what uploads that were killed, or that raced, have left in the object store.
