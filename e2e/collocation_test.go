@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -122,16 +121,14 @@ func TestJobsAndWritersFollowTheDataToABackup(t *testing.T) {
 	paying := g.visit(t, probe.Pay, visit)
 	s.await(t, "paid.c.1", 1)
 
-	// Writers go on through the death. Each write is counted, refused, or said to be in doubt.
-	var acknowledged, doubtful atomic.Int64
+	// Writers go on through the death. Each write takes effect once.
+	var acknowledged atomic.Int64
 	var killed atomic.Bool
 	var writers errgroup.Group
 	for w := range 12 {
 		writers.Go(func() error {
 			for after := 0; after < 5; {
 				switch _, err := c.Operate(ctx, fmt.Sprint("sum", w), []cache.Op{cache.Add("n", 1)}); {
-				case errors.Is(err, cache.ErrUnknownOutcome):
-					doubtful.Add(1)
 				case err != nil:
 					return err
 				case acknowledged.Add(1) > 0 && killed.Load():
@@ -149,9 +146,7 @@ func TestJobsAndWritersFollowTheDataToABackup(t *testing.T) {
 	for w := range 12 {
 		sum += int64(get(t, c, fmt.Sprint("sum", w)).N)
 	}
-	if sum < acknowledged.Load() || sum > acknowledged.Load()+doubtful.Load() {
-		t.Errorf("the sum is %d after %d writes and %d in doubt", sum, acknowledged.Load(), doubtful.Load())
-	}
+	wantEqual(t, "sum", sum, acknowledged.Load())
 
 	wantEqual(t, "paid once by each transaction", must[[]probe.Found](t)(paying.Wait(ctx))[0].N, before+2)
 	s.open(t, "open")

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/grid/grid/cache"
-	"github.com/grid/grid/client"
 	"github.com/grid/grid/internal/testbed"
 )
 
@@ -97,19 +96,4 @@ func TestNodeOnASingleNATSServer(t *testing.T) {
 			t.Errorf("the password was shown: %s", message)
 		}
 	}
-}
-
-// takeOn makes a grid of a running cluster, which it stops when the test ends.
-func takeOn(t *testing.T, c *testbed.Cluster) *grid {
-	t.Cleanup(func() {
-		c.Stop()
-		if logs := c.Logs(); t.Failed() || strings.Contains(logs, "DATA RACE") || strings.Contains(logs, "panic:") {
-			t.Errorf("the nodes logged:\n%s", logs)
-		}
-	})
-	g := &grid{Cluster: c}
-	g.client = must[*client.Client](t)(c.Connect(deadline(t)))
-	t.Cleanup(g.client.Close)
-	g.probe = must[*client.Plugin](t)(g.client.Deploy(deadline(t), bin.Path("plugin")))
-	return g
 }

@@ -66,8 +66,12 @@ func startGrid(t *testing.T, flags ...string) *grid {
 	for i, f := range flags {
 		args[i] = append([]string{"--slots", "2"}, strings.Fields(f)...)
 	}
-	c, err := testbed.Start(bin, t.TempDir(), args...)
-	check(t, err)
+	return takeOn(t, must[*testbed.Cluster](t)(testbed.Start(bin, t.TempDir(), args...)))
+}
+
+// takeOn makes a grid of a running cluster, which it stops when the test ends.
+func takeOn(t *testing.T, c *testbed.Cluster) *grid {
+	t.Helper()
 	t.Cleanup(func() {
 		c.Stop()
 		for _, n := range c.Nodes {

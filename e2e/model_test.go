@@ -126,7 +126,7 @@ func (m *model) read(k int) {
 		}
 		return
 	}
-	if want.generation == 0 && got.Generation <= m.highest[k] {
+	if err == nil && want.generation == 0 && got.Generation <= m.highest[k] {
 		m.Fatalf("the generation went from %d to %d", m.highest[k], got.Generation)
 	}
 	want.generation = cmp.Or(want.generation, got.Generation)

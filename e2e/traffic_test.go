@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -25,10 +26,13 @@ type traffic struct {
 	callers *errgroup.Group
 	stopped atomic.Bool
 	rounds  []*atomic.Int64 // by caller
+
+	mu      sync.Mutex
+	longest map[string]time.Duration // by kind of call
 }
 
 func newTraffic(t *testing.T) *traffic {
-	tr := &traffic{t: t}
+	tr := &traffic{t: t, longest: map[string]time.Duration{}}
 	tr.callers, tr.ctx = errgroup.WithContext(t.Context())
 	t.Cleanup(func() { _ = tr.callers.Wait() }) // stop has reported it, unless the test failed first
 	return tr
@@ -41,7 +45,11 @@ func (tr *traffic) repeat(what string, pause time.Duration, call func(ctx contex
 	tr.callers.Go(func() error {
 		for !tr.stopped.Load() && wait.For(tr.ctx, pause) == nil {
 			ctx, cancel := context.WithTimeout(tr.ctx, 3*time.Minute)
+			began := time.Now()
 			err := call(ctx)
+			tr.mu.Lock()
+			tr.longest[what] = max(tr.longest[what], time.Since(began).Round(100*time.Millisecond))
+			tr.mu.Unlock()
 			if cancel(); err != nil {
 				return fmt.Errorf("%s at %s: %w", what, time.Now().Format(time.TimeOnly+".000"), err)
 			}
@@ -49,6 +57,14 @@ func (tr *traffic) repeat(what string, pause time.Duration, call func(ctx contex
 		}
 		return nil
 	})
+}
+
+// waits returns the longest calls since it was last asked.
+func (tr *traffic) waits() string {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	defer clear(tr.longest)
+	return fmt.Sprint(tr.longest)
 }
 
 // flow waits until each caller has made a whole call from now on.

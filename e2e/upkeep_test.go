@@ -12,7 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/grid/grid/cache"
@@ -72,11 +71,12 @@ func TestOldRunsLeaveNothingBehind(t *testing.T) {
 	result(t, g.submit(t, probe.All, stage("").orders(3, probe.Order{Do: "talk"})))
 	failure(t, g.submit(t, probe.All, stage("").orders(1, probe.Order{Do: "fail"})))
 
-	js := must[nats.JetStreamContext](t)(plainNATS(t, node.Listen, g.Token).JetStream())
+	js := plainJetStream(t, node)
+	entries := func(stream string) uint64 {
+		return must[jetstream.Stream](t)(js.Stream(deadline(t), stream)).CachedInfo().State.Msgs
+	}
 	await(t, "the runs' documents, blobs and files to go", func() bool {
-		docs := must[*nats.StreamInfo](t)(js.StreamInfo("KV_GRID")).State.Msgs
-		blobs := must[*nats.StreamInfo](t)(js.StreamInfo("GRID_BLOBS_0")).State.Msgs
-		return docs == 2 && blobs == 0 && len(must[[]os.DirEntry](t)(os.ReadDir(filepath.Join(node.Home, "output")))) == 0 // two plugins
+		return entries("KV_GRID") == 2 && entries("GRID_BLOBS_0") == 0 && len(must[[]os.DirEntry](t)(os.ReadDir(filepath.Join(node.Home, "output")))) == 0 // two plugins
 	})
 
 	output(t, g.Command("submit", bin.Path("wordcount"), "--input", path, "--output", "dataset:counts"))
@@ -137,12 +137,12 @@ func TestAFullDiskRefusesWritesAndRecovers(t *testing.T) {
 
 	// Somebody else takes the reserve too, so that JetStream itself fails.
 	free = occupy(t, disk, 0)
-	key := 0
+	key, js := 0, plainJetStream(t, node)
 	await(t, "the server to run out of space", func() bool {
 		ctx, cancel := context.WithTimeout(deadline(t), time.Second)
 		defer cancel()
 		key++
-		_, _ = plainJetStream(t, node).Publish(ctx, fmt.Sprint("$KV.GRID.filler.", key), make([]byte, 64<<10))
+		_, _ = js.Publish(ctx, fmt.Sprint("$KV.GRID.filler.", key), make([]byte, 64<<10))
 		return strings.Contains(node.Log(), "no space left")
 	})
 	wantEqual(t, "a write", errors.Is(put(), cache.ErrDiskFull), true)

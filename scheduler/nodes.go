@@ -28,6 +28,13 @@ type node struct {
 	resting bool
 }
 
+// Excuse says that a node which the next SetNodes leaves out has drained, whatever the last one said.
+func (s *Scheduler) Excuse(id string) {
+	if i := slices.IndexFunc(s.nodes, func(n *node) bool { return n.ID == id }); i >= 0 {
+		s.nodes[i].Draining = true
+	}
+}
+
 // SetNodes gives the live nodes. Of equally loaded ones, the earlier is preferred.
 // A node that is left out has died: its jobs move, and the output that it held is made again.
 func (s *Scheduler) SetNodes(live []Node) {

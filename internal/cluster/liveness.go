@@ -12,6 +12,9 @@ func (r *Roster) hear(b *beat) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if b.Leaving {
+		if b.Member.Draining {
+			r.excused = append(r.excused[max(0, len(r.excused)-maxExcused):], b.Member.ID)
+		}
 		r.remove(b.Member.ID)
 		return
 	}

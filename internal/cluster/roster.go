@@ -20,6 +20,8 @@ const (
 	beatEvery    = 200 * time.Millisecond
 	overdueTicks = 2
 	silentTicks  = 17
+
+	maxExcused = 100
 )
 
 const (
@@ -50,6 +52,7 @@ type Roster struct {
 	entries map[string]*entry
 	sorted  []Member // nil when stale
 	changed chan struct{}
+	excused []string // the ids of those that lately left while draining
 }
 
 // Follow starts a roster, which fills as beats arrive.
@@ -142,6 +145,13 @@ func (r *Roster) Alive(id string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.entries[id] != nil
+}
+
+// Excused reports whether the member with this id has lately left in good order.
+func (r *Roster) Excused(id string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Contains(r.excused, id)
 }
 
 // Nodes returns the live nodes as tasks see them.

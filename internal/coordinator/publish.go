@@ -83,7 +83,7 @@ func (c *Coordinator) tidy(ctx context.Context, spec *protocol.Spec, state job.S
 		err = os.RemoveAll(c.Home.Output(spec.ID))
 	}
 	if spec.Sink.Cache != "" && !spec.Sink.Merge {
-		err = errors.Join(err, c.discardStaged(ctx, spec))
+		err = errors.Join(err, c.Router.Catalog.Discard(ctx, spec.Sink.Cache, spec.ID))
 	}
 	if err == nil {
 		err = c.Store.Tidy(ctx, spec, state == job.RunSucceeded)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/grid/grid/cache"
 	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
 )
@@ -24,7 +25,7 @@ func (r *run) fillCache(ctx context.Context, outcome protocol.Outcome) error {
 		return r.load(ctx, outcome, target.Info, r.Router)
 	}
 	if target.Content == outcome.Replaces {
-		if err := r.load(ctx, outcome, target.Info, staging{r.Router, r.spec.ID}); err != nil {
+		if err := r.load(ctx, outcome, target.Info, catalog.Staged(r.Router, r.spec.ID)); err != nil {
 			return err
 		}
 	}
@@ -53,32 +54,6 @@ func (r *run) openSink(ctx context.Context, outcome protocol.Outcome) (content s
 		return "", err
 	}
 	return target.Content, nil
-}
-
-// discardStaged frees a replacement that the cache did not get.
-func (c *Coordinator) discardStaged(ctx context.Context, spec *protocol.Spec) error {
-	target, err := c.Router.Catalog.Read(ctx, cacheop.Ref{Name: spec.Sink.Cache})
-	if cacheop.Has(err, cacheop.NoCache) || (err == nil && target.Content == spec.ID) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return c.Router.Catalog.Retire(ctx, target, spec.ID)
-}
-
-// staging is a backend whose writes go to a content that no reader sees yet.
-type staging struct {
-	cacheop.Backend
-	content string
-}
-
-func (s staging) Call(ctx context.Context, call *cacheop.Call) (cacheop.Reply, error) {
-	for i := range call.Requests {
-		ref := call.Requests[i].Caches[0]
-		ref.Content = s.content
-		call.Requests[i].Caches = []cacheop.Ref{ref}
-	}
-	return s.Backend.Call(ctx, call)
 }
 
 func (r *run) load(ctx context.Context, outcome protocol.Outcome, info *cacheop.Info, backend cacheop.Backend) error {

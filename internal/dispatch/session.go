@@ -206,6 +206,11 @@ func (s *session) refreshNodes() (changed <-chan struct{}) {
 		first := s.serial % uint64(len(nodes))
 		nodes = append(nodes[first:], nodes[:first]...)
 	}
+	for id := range s.nodes {
+		if s.roster.Excused(id) { // the session may not have looked while it was draining
+			s.scheduler.Excuse(id)
+		}
+	}
 	s.scheduler.SetNodes(nodes)
 	return changed
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // A Kind is what a folder's node stores.
@@ -39,7 +40,10 @@ func (d Dir) Identity() (id Identity, err error) {
 		return id, fmt.Errorf("%s has format %d, and this gridctl reads format %d; use the release that wrote it, or another --home",
 			d, version.Format, formatVersion)
 	}
-	return id, d.read(identityFile, &id)
+	if err = d.read(identityFile, &id); err == nil && !slices.Contains([]Kind{Lone, Member, Attached}, id.Kind) {
+		err = fmt.Errorf("%s is damaged: it does not say what kind of node the folder is for", d.path(identityFile))
+	}
+	return id, err
 }
 
 // checkUnused keeps a node from taking over, and emptying, folders that are somebody else's.

@@ -22,17 +22,24 @@ func (l natsLogger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(f
 func (l natsLogger) Debugf(string, ...any)           {}
 func (l natsLogger) Tracef(string, ...any)           {}
 
-// routine begins the server's warnings that ask nothing of a Grid operator.
+// routine is in the server's warnings that ask nothing of a Grid operator.
 var routine = []string{
 	"Plaintext passwords", // they are never written down
 	"Waiting for routing",
 	"JetStream has not established contact",
 	"Metalayer blocking snapshot",
+	"Catchup for stream",
+	"JetStream is not current with the meta leader",
+
+	// After a kill, it builds its indexes again.
+	"Stream state outdated",
+	"Recovering stream state from index errored",
+	"TTL state is outdated",
 }
 
 func (l natsLogger) Warnf(format string, v ...any) {
 	level, text := slog.LevelWarn, l.read(format, v)
-	if slices.ContainsFunc(routine, func(start string) bool { return strings.HasPrefix(text, start) }) {
+	if slices.ContainsFunc(routine, func(part string) bool { return strings.Contains(text, part) }) {
 		level = slog.LevelDebug
 	}
 	l.log.Log(context.Background(), level, text)

@@ -21,6 +21,7 @@ import (
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/taskuser"
 	"github.com/grid/grid/internal/wait"
 	"github.com/grid/grid/internal/worker"
 )
@@ -103,6 +104,9 @@ func (n *node) start(ctx context.Context, fatal func(error)) error {
 func (n *node) takeHome(ctx context.Context) (err error) {
 	if err := n.Home.Admit(n.Name, n.kind()); err != nil {
 		return err // before the lock leaves a file there
+	}
+	if _, err := taskuser.Choose(n.TaskUser); err != nil {
+		return err
 	}
 	if n.Background {
 		n.lock, err = n.Home.LockBackground(ctx)

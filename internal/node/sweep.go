@@ -15,7 +15,7 @@ const (
 	firstSweep = 2 * time.Second // within a background node's life, but after its first command
 	sweepEvery = 10 * time.Minute
 
-	restoreTime = 24 * time.Hour // after which one that has not ended is taken for abandoned
+	restoreTime = 7 * 24 * time.Hour // after which one that has not ended is taken for abandoned
 )
 
 func (n *node) sweepRegularly(ctx context.Context) {

@@ -48,8 +48,8 @@ func (s *Store) Holders(ctx context.Context) [][]string {
 	var wg sync.WaitGroup
 	for shard := range holders {
 		wg.Go(func() {
-			if stream, err := s.js.Stream(ctx, blobStream(shard)); err == nil {
-				holders[shard] = replicaHolders(stream.CachedInfo())
+			if r, _ := s.inspect(ctx, blobStream(shard)); r.Leader != "" {
+				holders[shard] = r.Holders
 			}
 		})
 	}

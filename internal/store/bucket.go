@@ -75,11 +75,12 @@ func (b *Bucket) Create(ctx context.Context) (holders []string, err error) {
 		config.Placement = &jetstream.Placement{Tags: []string{NodeTag(spread[b.index%len(spread)])}}
 	}
 	err = retry(ctx, func(ctx context.Context) error {
-		stream, err := b.store.js.CreateStream(ctx, config)
-		if err == nil && b.store.replicas > 1 {
-			if holders = replicaHolders(stream.CachedInfo()); len(holders) != b.ns.Replicas {
-				return errNoLeader
-			}
+		if _, err := b.store.js.CreateStream(ctx, config); err != nil || b.store.Standalone() {
+			return err
+		}
+		r, err := b.store.inspect(ctx, b.stream)
+		if holders = r.Holders; err == nil && (r.Leader == "" || len(holders) != b.ns.Replicas) {
+			return errNoLeader
 		}
 		return err
 	})
@@ -88,16 +89,6 @@ func (b *Bucket) Create(ctx context.Context) (holders []string, err error) {
 
 // NodeTag returns the tag by which JetStream knows a node. Tags ignore letter case, and names do not.
 func NodeTag(name string) string { return fmt.Sprintf("grid-%x", name) }
-
-func replicaHolders(info *jetstream.StreamInfo) (holders []string) {
-	if info.Cluster == nil || info.Cluster.Leader == "" {
-		return nil
-	}
-	for _, replica := range info.Cluster.Replicas {
-		holders = append(holders, replica.Name)
-	}
-	return append(holders, info.Cluster.Leader)
-}
 
 func (b *Bucket) destroy(ctx context.Context) error {
 	return unlessMissing(retry(ctx, func(ctx context.Context) error { return b.store.js.DeleteStream(ctx, b.stream) }))

@@ -111,7 +111,9 @@ func (s *Store) inspect(ctx context.Context, stream string, nodes ...Node) (Repl
 			}
 		}
 	}
-	if r.Leader != "" {
+	if slices.Contains(r.Holders, r.Leader) {
+		return Replicas{stream: stream}, errNoLeader // a follower of a new stream has answered, and left itself out
+	} else if r.Leader != "" {
 		r.Holders, r.Current = append(r.Holders, r.Leader), append(r.Current, r.Leader)
 	}
 	return r, nil
