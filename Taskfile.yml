@@ -20,6 +20,24 @@ tasks:
       - go test -race ./cache/... ./internal/... ./scheduler/... ./task/...
       - go test -race ./e2e -race-nodes
 
+  faults:
+    desc: Run the fault suite with one fault of each kind; -seed N after -- repeats a run
+    cmds:
+      - go test ./e2e -v -count 1 -timeout 15m -run TestFaults -faults 9 {{.CLI_ARGS}}
+
+  faults:long:
+    desc: Run the fault suite with 200 faults, in about an hour
+    cmds:
+      - go test ./e2e -v -count 1 -timeout 3h -run TestFaults -faults 200 {{.CLI_ARGS}}
+
+  fuzz:
+    desc: Run each fuzzer for 20 s
+    cmds:
+      - |
+        grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=: read -r file declaration; do
+          go test "$(dirname "$file")" -run '^$' -fuzz "^${declaration#func }\$" -fuzztime 20s || exit 1
+        done
+
   lint:
     desc: Run go vet and golangci-lint on all code
     cmds:
