@@ -25,7 +25,7 @@ import (
 	"github.com/grid/grid/job"
 )
 
-// ErrNotFound means that the cluster has no such plugin, run or dataset.
+// ErrNotFound means that the cluster has no such plugin, run, dataset or schedule.
 var ErrNotFound = store.ErrNotFound
 
 // Config says which cluster to connect to. The zero value finds the one that gridctl would.

@@ -94,7 +94,15 @@ func Detach() RunOption {
 	return runOption(func(s *remote.Submission) error { s.Detached = true; return nil })
 }
 
-// Arg gives a [RowTask] the argument of its task.Setup.
+// At gives the run the time that job.Scheduled returns, as a schedule would. It expands no templates.
+func At(scheduled time.Time) RunOption {
+	return runOption(func(s *remote.Submission) error {
+		s.Scheduled = &protocol.Scheduled{At: scheduled, Zone: scheduled.Location().String()}
+		return nil
+	})
+}
+
+// Arg gives a [RowTask] the argument of its task.Setup, or a [Schedule] that of its task.
 func Arg[T any](arg T) RunOption {
 	return runOption(func(s *remote.Submission) (err error) {
 		s.Arg.Value, err = codec.Marshal(arg)

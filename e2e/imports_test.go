@@ -44,7 +44,7 @@ func TestUsersLinkNoServerAndNoCgo(t *testing.T) {
 	t.Parallel()
 	for _, pattern := range []string{"task/...", "client"} {
 		for _, dependency := range goList(t, `{{join .Deps " "}}`, pattern) {
-			if strings.Contains(dependency, "nats-server") {
+			if strings.Contains(dependency, "nats-server") || strings.Contains(dependency, "yaml") {
 				t.Errorf("%s links %s", pattern, dependency)
 			}
 		}

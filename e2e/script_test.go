@@ -17,13 +17,17 @@ import (
 )
 
 // TestScripts runs testdata/script, each script with a lone node of its own on $GRID_HOME.
-// The built plugins are in $BIN.
+// The built plugins are in $BIN, and schedules may use the folder named allowed.
 func TestScripts(t *testing.T) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
-			c, err := testbed.Start(bin, filepath.Join(env.WorkDir, ".nodes"), []string{"--slots", "2", "--start-timeout", "4s"})
+			allowed := filepath.Join(env.WorkDir, "allowed")
+			if err := os.MkdirAll(allowed, 0o700); err != nil {
+				return err
+			}
+			c, err := testbed.Start(bin, filepath.Join(env.WorkDir, ".nodes"), []string{"--slots", "2", "--start-timeout", "4s", "--allow-dir", allowed})
 			if err != nil {
 				return err
 			}

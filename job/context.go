@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/limit"
@@ -17,6 +18,7 @@ type Host interface {
 	Self() Node
 	Nodes() []Node
 	Attempt() int
+	Scheduled() time.Time
 	Scratch() string
 	Source() (file string, line int64)
 	Logger() *slog.Logger
@@ -45,6 +47,13 @@ func Nodes(ctx context.Context) []Node { return ask(ctx, Host.Nodes, nil) }
 
 // Attempt returns which attempt at the job this is, from 1.
 func Attempt(ctx context.Context) int { return ask(ctx, Host.Attempt, 1) }
+
+// Scheduled returns the time that the run is for, in its schedule's zone, however late it is.
+// Only a run of a schedule has one, or one submitted with --at.
+func Scheduled(ctx context.Context) (at time.Time, ok bool) {
+	at = ask(ctx, Host.Scheduled, time.Time{})
+	return at, !at.IsZero()
+}
 
 // Scratch returns the absolute path of the run's own folder on this node, which its jobs there share.
 // What they leave in it is removed. Outside a job it is the system's temporary folder.

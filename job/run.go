@@ -25,6 +25,8 @@ type Run struct {
 	Plugin      string           `json:"plugin"` // its SHA-256
 	Coordinator string           `json:"coordinator"`
 	Priority    int              `json:"priority"`
+	Schedule    string           `json:"schedule,omitempty"` // whose tick it is
+	Scheduled   time.Time        `json:"scheduled,omitzero"` // the time that it is for
 	Submitted   time.Time        `json:"submitted"`
 	Finished    time.Time        `json:"finished,omitzero"`
 	Stages      []Stage          `json:"stages"`

@@ -1,5 +1,5 @@
-// Package backup writes a cluster's caches, datasets and plugins to one file, and restores them to
-// any other cluster. It runs in the client.
+// Package backup writes a cluster's caches, datasets, plugins and schedules to one file, and restores
+// them to any other cluster. It runs in the client.
 //
 // The file is written in one pass while writes go on. Its index comes last, so whatever changes or
 // fails halfway is simply taken again, and the index names only the take that succeeded.
@@ -34,6 +34,7 @@ type Summary struct {
 	Datasets     int
 	DatasetBytes int64
 	Plugins      int
+	Schedules    int
 
 	Expired int64    // records that a restore left out, and that Records does not count
 	Changes []string // how the restored namespaces differ from those in the backup

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/store"
 )
 
@@ -12,7 +13,11 @@ import (
 // messages call one such document. A restore writes documents after everything else.
 var kinds = map[string]kind{
 	"plugin name": kindOf((*store.Store).Aliases, (*store.Store).PutAlias, func(a store.Alias) string { return a.Name }),
+	scheduleKind:  kindOf((*store.Store).Definitions, (*store.Store).PutDefinition, func(d cron.Definition) string { return d.Name }),
 }
+
+// scheduleKind has definitions without their progress, so a restored schedule begins with its next tick.
+const scheduleKind = "schedule"
 
 // documents holds encoded documents by kind and name.
 type documents map[string]map[string]codec.Raw

@@ -58,6 +58,7 @@ func filesOf(p protocol.Plugin) []string {
 
 func (x *index) summary() Summary {
 	s := Summary{Namespaces: len(x.Namespaces), Caches: len(x.Caches), Datasets: len(x.Datasets), Plugins: len(x.Plugins)}
+	s.Schedules = len(x.Documents[scheduleKind])
 	for _, c := range x.Caches {
 		s.Records += c.Records
 	}

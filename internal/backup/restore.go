@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/grid/grid/internal/catalog"
@@ -169,6 +171,7 @@ func (r *restorer) publish(ctx context.Context) error {
 	if err := r.index.Documents.put(ctx, r.conn.Store); err != nil {
 		return err
 	}
+	r.conn.Announce(ctx, slices.Collect(maps.Keys(r.index.Documents[scheduleKind]))...)
 	for _, note := range append(r.earlier, r.note) {
 		_ = r.catalog.Abandon(ctx, note) // the backup is restored; a sweep gets what is left
 	}

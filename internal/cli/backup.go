@@ -20,7 +20,7 @@ import (
 func (g *globals) backupCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "backup FILE",
-		Short:   "Write all namespaces, caches, datasets and plugins to a file or -, while writes go on",
+		Short:   "Write all namespaces, caches, datasets, plugins and schedules to a file or -, while writes go on",
 		Example: "  gridctl backup grid.backup",
 		Args:    cobra.ExactArgs(1),
 		PreRunE: notTerminal(os.Stdout),
@@ -60,7 +60,7 @@ func (g *globals) restoreCommand() *cobra.Command {
 			return runRestore(ctx, conn, args[0], opts)
 		}),
 	}
-	cmd.Flags().BoolVar(&opts.Replace, "replace", false, "overwrite the caches, datasets and plugin names that the backup has too")
+	cmd.Flags().BoolVar(&opts.Replace, "replace", false, "overwrite the caches, datasets, plugin names and schedules that the backup has too")
 	return cmd
 }
 
@@ -111,6 +111,9 @@ func printSummary(verb string, s backup.Summary) {
 	line := fmt.Sprintf("%s %s, %s with %s, %s of %s and %s", verb,
 		count(int64(s.Namespaces), "namespace"), count(int64(s.Caches), "cache"), count(s.Records, "record"),
 		count(int64(s.Datasets), "dataset"), humanize.IBytes(uint64(s.DatasetBytes)), count(int64(s.Plugins), "plugin"))
+	if s.Schedules > 0 {
+		line += ", with " + count(int64(s.Schedules), "schedule")
+	}
 	if s.Expired > 0 {
 		line += "; " + count(s.Expired, "record") + " had expired"
 	}

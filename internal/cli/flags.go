@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/grid/grid/affinity"
+	"github.com/grid/grid/internal/input"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 )
@@ -76,7 +77,10 @@ func parseEnv(given []string) (map[string]string, error) {
 // inputFlags says how to read files.
 func inputFlags(flags *pflag.FlagSet, in *remote.Input) {
 	in.Stdin = os.Stdin
-	opts := &in.Options
+	readingFlags(flags, &in.Options)
+}
+
+func readingFlags(flags *pflag.FlagSet, opts *input.Options) {
 	flags.StringVar((*string)(&opts.Format), "input-format", "", "`lines|csv|tsv|jsonl|json` (by default from the file's extension)")
 	flags.StringVar(&opts.Encoding, "encoding", "", "`name` of the input's encoding, or bytes (by default UTF-8, or what a BOM says)")
 	flags.StringVar((*string)(&opts.Decimal), "decimal", "", "`point|comma`, where CSV numbers are ambiguous")
@@ -99,6 +103,10 @@ func preferFlag(flags *pflag.FlagSet, prefer *string) {
 		_, err := affinity.ParsePreference(text)
 		return err
 	})
+}
+
+func zoneFlag(flags *pflag.FlagSet, zone *string) {
+	flags.StringVar(zone, "tz", "UTC", "IANA time `zone`, such as Europe/Berlin")
 }
 
 // fieldsFlag collects names that are separated by commas.

@@ -52,6 +52,7 @@ func (g *globals) nodeCommand() *cobra.Command {
 	flags.DurationVar(&cfg.StartTimeout, "start-timeout", plugins.DefaultStartTimeout, "how long a plugin may take to start")
 	flags.DurationVar(&cfg.StopTimeout, "stop-timeout", 20*time.Second, "how long running jobs may take to finish when the node is stopped")
 	flags.StringVar(&cfg.TaskUser, "task-user", os.Getenv("GRID_TASK_USER"), "`user` that tasks run as (GRID_TASK_USER; by default nobody if the node runs as root, and otherwise the node's)")
+	flags.Func("allow-dir", "`folder` in which schedules may read and write files (repeatable)", cfg.AllowedDirs.Add)
 	flags.DurationVar(&cfg.Retention, "retention", 7*24*time.Hour, "how long finished runs and unused plugins are kept")
 	sizeFlag(flags, &cfg.DiskReserve, "disk-reserve", "`size` of free disk space below which writes are refused (by default 512MiB, or a fifth of a small disk)")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "`debug|info|warn|error`")

@@ -106,7 +106,7 @@ func pluginRows(ctx context.Context, conn *remote.Conn) (rows []pluginRow, err e
 func (g *globals) pluginRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "remove NAME|HASH",
-		Short:   "Remove a name, and its plugin unless another name or a run needs it",
+		Short:   "Remove a name, and its plugin unless another name, a schedule or a run needs it",
 		Example: "  gridctl plugin remove wordcount",
 		Args:    cobra.ExactArgs(1),
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"iter"
@@ -44,7 +43,7 @@ func (p *printer) check() error {
 	if p.file == "" {
 		return nil
 	}
-	if strings.HasPrefix(p.file, remote.DatasetPrefix) || strings.HasPrefix(p.file, remote.CachePrefix) {
+	if !remote.IsPath(p.file) {
 		return usagef("only submit can write a dataset or a cache; name a file")
 	}
 	return output.CheckFile(p.file)
@@ -58,20 +57,12 @@ func (p *printer) write(write func(io.Writer) error) error {
 	return output.WriteFile(p.file, write)
 }
 
-// options returns how to print data, which is as JSON Lines unless the user asks otherwise.
-func (p *printer) options(single bool) output.Options {
-	opts := p.opts
-	byExtension, _ := output.FormatOf(p.file)
-	opts.Format, opts.Single = cmp.Or(opts.Format, byExtension, output.JSONL), single
-	return opts
-}
-
 func (p *printer) data(rows output.Rows, single bool) error {
-	return p.write(func(w io.Writer) error { return output.Write(w, rows, p.options(single)) })
+	return p.write(func(w io.Writer) error { return output.Write(w, rows, p.opts.For(p.file, single)) })
 }
 
 func (p *printer) stream(rows iter.Seq2[recordRow, error]) error {
-	return p.write(func(w io.Writer) error { return output.Stream(w, rows, p.options(false)) })
+	return p.write(func(w io.Writer) error { return output.Stream(w, rows, p.opts.For(p.file, false)) })
 }
 
 func printValue[T any](p *printer, value T) error { return p.data(output.Of([]T{value}), true) }

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -81,39 +79,36 @@ func (g *globals) runShowCommand() *cobra.Command {
 }
 
 func describeRun(run job.Run) error {
-	var text strings.Builder
-	line := func(name string, value any) { fmt.Fprintf(&text, "%s\t%v\n", name, value) }
+	var d description
 	summary := summarizeRun(run)
-	line("id", run.ID)
-	line("task", run.Task)
-	line("state", run.State)
-	line("plugin", run.Plugin[:shortHash])
-	line("coordinator", run.Coordinator)
-	line("priority", run.Priority)
-	line("submitted", summary.Submitted)
-	line("took", summary.Took)
+	d.line("id", run.ID)
+	d.line("task", run.Task)
+	d.line("state", run.State)
+	d.line("plugin", run.Plugin[:shortHash])
+	d.line("coordinator", run.Coordinator)
+	d.line("priority", run.Priority)
+	d.lineIf(run.Schedule != "", "schedule", run.Schedule)
+	d.lineIf(!run.Scheduled.IsZero(), "scheduled", run.Scheduled.Format(time.RFC3339))
+	d.line("submitted", summary.Submitted)
+	d.line("took", summary.Took)
 	for _, stage := range run.Stages {
 		progress := fmt.Sprintf("%d/%d", stage.Done, stage.Jobs)
 		for _, node := range slices.Sorted(maps.Keys(stage.Nodes)) {
 			progress += fmt.Sprintf(", %d on %s", stage.Nodes[node], node)
 		}
-		line(stage.Name+"s", progress)
+		d.line(stage.Name+"s", progress)
 	}
-	line("retries", run.Retries)
+	d.line("retries", run.Retries)
 	if run.BytesRead > 0 {
-		line("read from caches", fmt.Sprintf("%s, %.0f%% locally", humanize.IBytes(uint64(run.BytesRead)), 100*run.LocalShare))
+		d.line("read from caches", fmt.Sprintf("%s, %.0f%% locally", humanize.IBytes(uint64(run.BytesRead)), 100*run.LocalShare))
 	}
 	for _, name := range slices.Sorted(maps.Keys(run.Counters)) {
-		line("counter "+name, run.Counters[name])
+		d.line("counter "+name, run.Counters[name])
 	}
 	if run.Error != nil {
-		line("error", strings.ReplaceAll(strings.TrimSpace(run.Error.Error()+"\n"+run.Error.Stack), "\n", "\n\t"))
+		d.line("error", run.Error.Error()+"\n"+run.Error.Stack)
 	}
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	if _, err := w.Write([]byte(printable(text.String()))); err != nil {
-		return err
-	}
-	return w.Flush()
+	return d.print()
 }
 
 func (g *globals) runLogsCommand() *cobra.Command {

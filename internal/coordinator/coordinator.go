@@ -18,6 +18,7 @@ import (
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/store"
@@ -64,6 +65,7 @@ func New(cfg Config) (*Coordinator, error) {
 	return c, errors.Join(
 		protocol.Inspect.Serve(c.Bus, c.Self.ID, c.inspect),
 		protocol.Submit.Serve(c.Bus, c.Self.ID, done(c.submit)),
+		protocol.Rehearse.Serve(c.Bus, c.Self.ID, done(c.check)),
 		protocol.WatchRun.Serve(c.Bus, c.Self.ID, c.watch),
 		protocol.Cancel.Serve(c.Bus, c.Self.ID, done(c.cancel)),
 		protocol.Release.Serve(c.Bus, c.Self.ID, done(c.release)),
@@ -120,10 +122,10 @@ func (c *Coordinator) driverNodes(b protocol.Binary) cluster.Filter {
 
 // submit records a run and starts it. Submitting the same id again does nothing.
 func (c *Coordinator) submit(ctx context.Context, spec *protocol.Spec) error {
-	if _, err := c.Roster.Eligible(jobNodes(spec)); err != nil {
+	if err := c.check(ctx, spec); err != nil {
 		return err
 	}
-	if err := c.checkArg(ctx, spec); err != nil {
+	if err := c.checkTick(ctx, spec); err != nil {
 		return err
 	}
 	r := c.newRun(spec)
@@ -141,6 +143,26 @@ func (c *Coordinator) submit(ctx context.Context, spec *protocol.Spec) error {
 	}
 	c.launch(r, claim)
 	return nil
+}
+
+func (c *Coordinator) check(ctx context.Context, spec *protocol.Spec) error {
+	if _, err := c.Roster.Eligible(jobNodes(spec)); err != nil {
+		return err
+	}
+	return c.checkArg(ctx, spec)
+}
+
+// checkTick refuses a tick that is over. It comes from a node that was frozen, and its run may have
+// been swept by now, which none is within a second.
+func (c *Coordinator) checkTick(ctx context.Context, spec *protocol.Spec) error {
+	if spec.Schedule == "" || time.Since(ident.Time(spec.ID)) < time.Second {
+		return nil
+	}
+	progress, err := c.Store.Progress(ctx, spec.Schedule)
+	if err == nil && !progress.Awaits(spec.ID) {
+		return fmt.Errorf("schedule %q no longer waits for run %s", spec.Schedule, spec.ID)
+	}
+	return err
 }
 
 // checkArg has the task turn the submitter's argument into its own type.

@@ -51,6 +51,8 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 			Plugin:      spec.Binary.Hash,
 			Coordinator: c.Self.Name,
 			Priority:    spec.Policy.Priority,
+			Schedule:    spec.Schedule,
+			Scheduled:   spec.Scheduled.Time(),
 			Submitted:   time.Now().UTC(),
 			Stages:      []job.Stage{},
 		},

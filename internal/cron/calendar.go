@@ -95,7 +95,7 @@ func (c *calendar) match(wall int64) int64 {
 
 func (c *calendar) next(after int64) int64 {
 	for t := after + 1; ; {
-		e := c.eraAt(t)
+		e := eraAt(c.zone, t)
 		wall := t + e.offset
 		if c.fixed && (t == e.start || wall < e.wallBefore) {
 			// Go on from where the clocks were: past the times that they repeat, through those that they skip.
@@ -111,7 +111,7 @@ func (c *calendar) next(after int64) int64 {
 // count takes a whole day at once where the clocks neither change nor have just done so.
 func (c *calendar) count(after, until int64) (n int64) {
 	for t := c.next(after); t <= until; t = c.next(t) {
-		e := c.eraAt(t)
+		e := eraAt(c.zone, t)
 		midnight := t - mod(t+e.offset, day)
 		if midnight > max(after, e.start+day) && midnight+day <= min(until, e.end) {
 			n, t = n+c.hours.size()*c.minutes.size()*c.seconds.size(), midnight+day-1
@@ -129,8 +129,8 @@ type era struct {
 	wallBefore int64 // what the clocks would have shown at its start
 }
 
-func (c *calendar) eraAt(unix int64) era {
-	t := time.Unix(unix, 0).In(c.zone)
+func eraAt(zone *time.Location, unix int64) era {
+	t := time.Unix(unix, 0).In(zone)
 	start, end := t.ZoneBounds()
 	_, offset := t.Zone()
 	_, before := start.Add(-time.Second).Zone()

@@ -156,15 +156,19 @@ func (p Planner) Start() {
 	}
 }
 
-// Request queues ticks that a user asks for.
-func (p Planner) Request(cause Cause, times []time.Time) error {
+// Request adds ticks that a user asks for, and returns them. Those whose turn it is are running.
+func (p Planner) Request(cause Cause, times []time.Time) (ticks []Tick, err error) {
 	if len(p.Open)+len(times) > MaxOpen {
-		return fmt.Errorf("%d ticks are waiting or running, and the limit is %d; wait for them, or pause the schedule to drop them", len(p.Open), MaxOpen)
+		return nil, fmt.Errorf("%d ticks are waiting or running, and the limit is %d; wait for them, or pause the schedule to drop them", len(p.Open), MaxOpen)
 	}
 	for _, at := range times {
 		p.enqueue(at, cause)
 	}
-	return nil
+	p.Start()
+	for _, t := range p.Open[len(p.Open)-len(times):] {
+		ticks = append(ticks, t.In(p.Spec.Zone))
+	}
+	return ticks, nil
 }
 
 // GiveWay accounts for the ticks that the schedule leaves undecided as another version takes its place.

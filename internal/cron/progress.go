@@ -64,6 +64,16 @@ func (t Tick) Over() bool { return t.State != Queued && t.State != Running }
 // Replaced reports whether the tick's run is to be cancelled.
 func (t Tick) Replaced() bool { return t.State == Running && t.Reason == reasonReplaced }
 
+// In returns the tick with its times in a zone.
+func (t Tick) In(zone *time.Location) Tick {
+	for _, at := range []*time.Time{&t.Scheduled, &t.Last, &t.Started} {
+		if !at.IsZero() {
+			*at = at.In(zone)
+		}
+	}
+	return t
+}
+
 func (t Tick) last() time.Time {
 	if t.Count > 1 {
 		return t.Last

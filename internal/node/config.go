@@ -14,6 +14,7 @@ import (
 
 	"github.com/pbnjay/memory"
 
+	"github.com/grid/grid/internal/allowed"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/token"
@@ -48,10 +49,11 @@ type Config struct {
 	Budget       int64 // bytes of memory for shuffles
 	MemoryLimit  int64 // of each task process
 	StartTimeout time.Duration
-	StopTimeout  time.Duration // for handing work over
-	Retention    time.Duration // of finished runs and unused plugins
-	DiskReserve  int64         // bytes that are kept free
-	TaskUser     string        // whom task processes run as
+	StopTimeout  time.Duration   // for handing work over
+	Retention    time.Duration   // of finished runs and unused plugins
+	DiskReserve  int64           // bytes that are kept free
+	TaskUser     string          // whom task processes run as
+	AllowedDirs  allowed.Folders // that schedules may read and write
 
 	// Background marks a node that a command started. It exits when it is no longer needed.
 	Background bool

@@ -8,7 +8,9 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/steward"
+	"github.com/grid/grid/internal/timekeeper"
 	"github.com/grid/grid/internal/token"
 )
 
@@ -35,9 +37,28 @@ func (n *node) serve(ctx context.Context, fatal func(error)) error {
 		}
 		wg.Go(func() { fatal(steward.Run(ctx, n.cluster(), n.self.ID, system, n.Log)) })
 	}
-	if n.Background {
-		n.awaitIdle(ctx)
-	} else {
+	if n.ComputeOnly {
+		<-ctx.Done()
+		return context.Cause(ctx)
+	}
+	return n.keepTime(ctx)
+}
+
+// keepTime looks after schedules until the node should stop.
+func (n *node) keepTime(ctx context.Context) error {
+	conn, end, err := remote.Within(n.nc, n.roster, n.store, n.Log)
+	defer end()
+	if err != nil {
+		return err
+	}
+	keeper, err := timekeeper.Start(timekeeper.Config{Self: n.self, Bus: n.bus, Roster: n.roster, Conn: conn, Folders: n.AllowedDirs, Log: n.Log})
+	defer keeper.Close()
+	switch {
+	case err != nil:
+		return err
+	case n.Background:
+		n.awaitIdle(ctx, keeper)
+	default:
 		<-ctx.Done()
 	}
 	return context.Cause(ctx)
@@ -45,7 +66,7 @@ func (n *node) serve(ctx context.Context, fatal func(error)) error {
 
 // awaitIdle returns when nobody has needed the node for a while, or as soon as it has no run if a
 // user's node waits for the folder. Clients find that one by themselves.
-func (n *node) awaitIdle(ctx context.Context) {
+func (n *node) awaitIdle(ctx context.Context, keeper *timekeeper.Timekeeper) {
 	ticker := time.NewTicker(idleCheckEvery)
 	defer ticker.Stop()
 	for needed, seen := time.Now(), uint64(0); ; {
@@ -59,7 +80,7 @@ func (n *node) awaitIdle(ctx context.Context) {
 			return
 		}
 		stats, err := n.server.Varz(&server.VarzOptions{})
-		if err != nil || !idle || stats.Connections > 1 || stats.TotalConnections != seen { // one is our own
+		if err != nil || !idle || !keeper.Idle() || stats.Connections > 1 || stats.TotalConnections != seen { // one is our own
 			needed = time.Now()
 		}
 		if err == nil {

@@ -101,3 +101,9 @@ func (d *draft) Write(p []byte) (int, error) {
 	}
 	return n, d.target.explain(err)
 }
+
+// MakeFolder creates what is missing of the folder that path is in.
+func MakeFolder(path string) error {
+	folder, _ := filepath.Split(path)
+	return target{name: path}.explain(os.MkdirAll(cmp.Or(folder, "."), 0o777))
+}

@@ -6,6 +6,7 @@ package output
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 
 	"github.com/grid/grid/internal/codec"
@@ -58,4 +59,12 @@ func write(out *bufio.Writer, rows Rows, opts Options) error {
 		return writeTable(out, rows)
 	}
 	return unknownFormat(string(opts.Format))
+}
+
+// For returns the options for a file, or for standard output if that is empty. Unless they name a
+// format, it is that of the file's extension, or else JSON Lines.
+func (o Options) For(file string, single bool) Options {
+	byExtension, _ := FormatOf(file)
+	o.Format, o.Single = cmp.Or(o.Format, byExtension, JSONL), single
+	return o
 }

@@ -29,9 +29,12 @@ type Scheduled struct {
 	Zone string    `json:"zone,omitempty"`
 }
 
-// Time returns the time in its zone, or with the offset that it came with if the zone is not known here.
+// Time returns the time in its zone, or failing that with the offset that it came with. It is zero for nil.
 func (s *Scheduled) Time() time.Time {
-	if location, err := zone.Load(s.Zone); err == nil {
+	if s == nil {
+		return time.Time{}
+	}
+	if location, err := zone.Load(s.Zone); err == nil && s.Zone != "" {
 		return s.At.In(location)
 	}
 	return s.At

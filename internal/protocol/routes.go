@@ -17,6 +17,7 @@ const (
 const (
 	Inspect  = bus.Method[Binary, []TaskInfo]("inspect")
 	Submit   = bus.Method[*Spec, struct{}]("submit")
+	Rehearse = bus.Method[*Spec, struct{}]("rehearse") // refuses what Submit would
 	WatchRun = bus.Method[Watch, Status]("watch")
 	Cancel   = bus.Method[string, struct{}]("cancel")
 	Release  = bus.Method[string, struct{}]("release") // a run's output has been delivered

@@ -49,11 +49,14 @@ type Spec struct {
 
 	Sink      Sink `json:"sink,omitzero"`
 	KeepLocal bool `json:"keep_local,omitempty"`
+
+	Scheduled *Scheduled `json:"scheduled,omitempty"`
+	Schedule  string     `json:"schedule,omitempty"` // whose tick it is
 }
 
 // Work returns what the run's batches in a lane share.
 func (s *Spec) Work(lane Lane) Work {
-	w := Work{Run: s.ID, Lane: lane, Binary: s.Binary, Task: s.Task.Name, MemoryLimit: s.Policy.MemoryLimit, Env: s.Policy.Env}
+	w := Work{Run: s.ID, Lane: lane, Binary: s.Binary, Task: s.Task.Name, MemoryLimit: s.Policy.MemoryLimit, Env: s.Policy.Env, Scheduled: s.Scheduled}
 	if lane != LaneDriver {
 		w.Priority, w.JobTimeout, w.KeepLocal = s.Policy.Priority, s.Policy.JobTimeout, s.KeepLocal
 	}

@@ -38,7 +38,8 @@ type Work struct {
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
 	MemoryLimit int64             `json:"memory_limit,omitempty"` // zero for the node's default
 	Env         map[string]string `json:"env,omitempty"`          // for the task process
-	KeepLocal   bool              `json:"keep_local,omitempty"`   // output stays in files instead of going to the store
+	Scheduled   *Scheduled        `json:"scheduled,omitempty"`
+	KeepLocal   bool              `json:"keep_local,omitempty"` // output stays in files instead of going to the store
 }
 
 // A Batch is jobs to run in order, in one slot.

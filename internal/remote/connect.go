@@ -125,15 +125,22 @@ func (c *Conn) open(node cluster.Member) (err error) {
 		return err
 	}
 	c.Store.Room = c.roster.AllRoom
+	if err := c.route(); err != nil {
+		return err
+	}
+	if !node.Lone && !node.External {
+		c.shortcuts = startShortcuts(c)
+		c.roster.SeekMajority(c.nc)
+	}
+	return nil
+}
+
+func (c *Conn) route() error {
 	names, err := catalog.New(c.Store, c.bus, c.roster)
 	if err != nil {
 		return err
 	}
 	c.Router, err = router.New(router.Config{Bus: c.bus, Roster: c.roster, Store: c.Store, Catalog: names, Local: c.nc.ConnectedServerName})
-	if !node.Lone && !node.External {
-		c.shortcuts = startShortcuts(c)
-		c.roster.SeekMajority(c.nc)
-	}
 	return err
 }
 

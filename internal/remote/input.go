@@ -30,8 +30,9 @@ type Input struct {
 	Options input.Options
 	Stdin   io.Reader
 
-	Notice func(string)      // optional; told what the user should know about how a file was read
-	Sent   func(bytes int64) // optional; told of each block that goes to the store
+	Admit  func(file string) error // optional; may refuse each file that the sources stand for
+	Notice func(string)            // optional; told what the user should know about how a file was read
+	Sent   func(bytes int64)       // optional; told of each block that goes to the store
 }
 
 // A loader cuts files into spans, storing those that the nodes cannot read where they are.
@@ -117,6 +118,11 @@ func (l *loader) expand(ctx context.Context) (loads []func() ([]block.Span, erro
 }
 
 func (l *loader) loadFile(ctx context.Context, name string) ([]block.Span, error) {
+	if l.Admit != nil {
+		if err := l.Admit(name); err != nil {
+			return nil, err
+		}
+	}
 	source, err := input.Open(name, l.Stdin, l.Options)
 	if err != nil {
 		return nil, err
@@ -198,7 +204,7 @@ func (c *Conn) PutDataset(ctx context.Context, name string, in Input) error {
 		return err
 	}
 	for _, source := range in.Sources {
-		if strings.HasPrefix(source, DatasetPrefix) || strings.HasPrefix(source, CachePrefix) {
+		if source != "" && !IsPath(source) {
 			return fmt.Errorf("%s: a dataset is made from files, or by a task's --output", source)
 		}
 	}

@@ -81,6 +81,16 @@ func (f nodeFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
+// keptOutput is the size up to which rows stay on the cluster after they have been written out.
+const keptOutput = 16 << 20
+
+// Delivered frees large output that has been written out. Otherwise it goes when the run's record does.
+func (c *Conn) Delivered(ctx context.Context, id string, outcome protocol.Outcome) {
+	if block.Size(outcome.Spans) > keptOutput {
+		_ = c.Discard(ctx, id)
+	}
+}
+
 // Discard drops the rows of a run that is over, unless they went to a sink.
 func (c *Conn) Discard(ctx context.Context, id string) error {
 	outcome, err := c.Store.Outcome(ctx, id)

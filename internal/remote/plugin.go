@@ -24,16 +24,21 @@ const minHashPrefix = 8
 
 // Resolve returns the plugin that a path or, failing that, a deployed name or hash stands for.
 func (c *Conn) Resolve(ctx context.Context, ref string) (protocol.Plugin, error) {
-	stat, missing := os.Stat(ref)
+	return c.ResolveAt(ctx, ref, ref)
+}
+
+// ResolveAt is Resolve for a reference that, if it is a path, stands for the given one.
+func (c *Conn) ResolveAt(ctx context.Context, ref, path string) (protocol.Plugin, error) {
+	stat, missing := os.Stat(path)
 	if missing == nil && (!stat.IsDir() || strings.ContainsAny(ref, "./")) {
-		return c.Deploy(ctx, ref)
+		return c.Deploy(ctx, path)
 	}
 	p, err := c.Plugin(ctx, ref)
 	switch {
 	case !errors.Is(err, store.ErrNotFound):
 		return p, err
 	case missing == nil:
-		return c.Deploy(ctx, ref)
+		return c.Deploy(ctx, path)
 	}
 	return p, fmt.Errorf("%s: no such file, folder or deployed plugin; check the path, or see gridctl plugin list", ref)
 }
@@ -191,6 +196,9 @@ func (c *Conn) RemovePlugin(ctx context.Context, ref string) error {
 	}
 	_, err = c.Store.Alias(ctx, ref)
 	named := err == nil
+	if err := c.refuseScheduled(ctx, ref, p.Binary.Hash, named); err != nil {
+		return err
+	}
 	if named {
 		err = c.Store.RemoveAlias(ctx, ref)
 	}
@@ -207,4 +215,15 @@ func (c *Conn) RemovePlugin(ctx context.Context, ref string) error {
 		return nil
 	}
 	return fmt.Errorf("plugin %s has a name or an unfinished run; remove the name, or wait for the run", ref)
+}
+
+// refuseScheduled fails if a schedule would lose the name or the hash by which it knows its plugin.
+func (c *Conn) refuseScheduled(ctx context.Context, ref, hash string, named bool) error {
+	schedules, err := c.Store.Definitions(ctx)
+	for _, d := range schedules {
+		if (named && d.Plugin == ref) || (!named && d.Plugin == hash) {
+			return fmt.Errorf("schedule %q runs plugin %s; remove or change the schedule first", d.Name, ref)
+		}
+	}
+	return err
 }

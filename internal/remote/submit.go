@@ -31,15 +31,16 @@ type Submission struct {
 	// Detached means that the submitter will not wait, so its files are copied and the output is
 	// stored, even on a lone node.
 	Detached bool
+
+	Scheduled *protocol.Scheduled
+	Schedule  string // whose tick it is
+	ID        string // for a tick; if a run has it already, no other is made
 }
 
 // Submit returns the id of a run once that is stored durably. An error says if the run may exist.
 func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) {
-	task, err := s.Plugin.Task(s.Task)
-	if err != nil {
-		return "", err
-	}
-	if err := cmp.Or(s.check(task), c.Store.Room()); err != nil {
+	spec, err := s.spec()
+	if err := cmp.Or(err, c.Store.Room()); err != nil {
 		return "", err
 	}
 	if err := c.noteUse(ctx, s.Plugin); err != nil {
@@ -47,16 +48,8 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 	}
 	direct := c.local != "" && !s.Detached
 	l := &loader{Input: s.Input, conn: c, inPlace: direct, owner: ident.New()}
-	l.Options = l.Options.For(task.Lines)
-	spec := &protocol.Spec{
-		Binary:    s.Plugin.Binary,
-		Task:      task,
-		Arg:       s.Arg,
-		Policy:    s.Policy,
-		Sink:      s.Sink,
-		Near:      s.Near,
-		KeepLocal: direct && s.Sink == protocol.Sink{},
-	}
+	l.Options = l.Options.For(spec.Task.Lines)
+	spec.KeepLocal = direct && s.Sink == protocol.Sink{}
 	if l.Sources, err = c.takeCaches(ctx, spec, l.Sources); err != nil {
 		return "", err
 	}
@@ -66,7 +59,7 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 	if l.writer != nil {
 		spec.Upload = l.owner
 	}
-	spec.ID = ident.New()
+	spec.ID = cmp.Or(s.ID, ident.New())
 	switch err := c.handIn(ctx, spec); {
 	case bus.Refused(err):
 		l.discard(ctx)
@@ -75,6 +68,30 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 		return "", fmt.Errorf("run %s may have started: %w", spec.ID, err)
 	}
 	return spec.ID, nil
+}
+
+// Rehearse returns the error that Submit would, but looks at no files and starts no run.
+// The pending sources need not exist yet.
+func (c *Conn) Rehearse(ctx context.Context, s Submission, pending []string) error {
+	spec, err := s.spec()
+	if err != nil {
+		return err
+	}
+	present := slices.DeleteFunc(slices.Clone(s.Input.Sources), func(source string) bool { return slices.Contains(pending, source) })
+	others, err := c.takeCaches(ctx, spec, present)
+	for _, source := range others {
+		if name, isDataset := strings.CutPrefix(source, DatasetPrefix); isDataset && err == nil {
+			_, err = c.Store.Dataset(ctx, name)
+		}
+	}
+	if s.Near != nil && err == nil {
+		_, err = cacheop.Open(ctx, c.Router, s.Near.Cache)
+	}
+	if err == nil {
+		spec.ID = ident.New()
+		_, err = requestAny(ctx, c, protocol.Rehearse, spec)
+	}
+	return err
 }
 
 // takeCaches checks the caches that a run reads and writes, and returns its other sources.
@@ -129,6 +146,24 @@ func (c *Conn) handIn(ctx context.Context, spec *protocol.Spec) error {
 	})()
 	_, err := requestAny(longer, c, protocol.Submit, spec)
 	return err
+}
+
+// spec returns as much of the run's spec as takes no cluster.
+func (s *Submission) spec() (*protocol.Spec, error) {
+	task, err := s.Plugin.Task(s.Task)
+	if err != nil {
+		return nil, err
+	}
+	return &protocol.Spec{
+		Binary:    s.Plugin.Binary,
+		Task:      task,
+		Arg:       s.Arg,
+		Policy:    s.Policy,
+		Sink:      s.Sink,
+		Near:      s.Near,
+		Scheduled: s.Scheduled,
+		Schedule:  s.Schedule,
+	}, s.check(task)
 }
 
 func (s *Submission) check(task protocol.TaskInfo) error {

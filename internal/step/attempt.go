@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/protocol"
@@ -115,6 +116,9 @@ func (a *Attempt) Scratch() string { return a.scope.Scratch }
 
 // Attempt implements [job.Host].
 func (a *Attempt) Attempt() int { return a.job.Attempt }
+
+// Scheduled implements [job.Host].
+func (a *Attempt) Scheduled() time.Time { return a.scope.Work.Scheduled.Time() }
 
 // Source implements [job.Host].
 func (a *Attempt) Source() (string, int64) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/protocol"
 )
 
 // The documents of a schedule, under its name. Whoever changes the first then rewrites the second,
@@ -54,9 +55,14 @@ func (s *Store) Agenda(ctx context.Context, name string) (Agenda, error) {
 	}
 	a, err := s.readAgenda(ctx, key, s.readProven)
 	if errors.Is(err, ErrNotFound) {
-		err = fmt.Errorf("schedule %q %w; gridctl cron list shows the ones there are", name, err)
+		err = NoSchedule(name)
 	}
 	return a, err
+}
+
+// NoSchedule returns [ErrNotFound] for a schedule.
+func NoSchedule(name string) error {
+	return fmt.Errorf("schedule %q %w; gridctl cron list shows the ones there are", name, ErrNotFound)
 }
 
 // Agendas returns all schedules by name. Each may have been replaced in the last seconds.
@@ -122,7 +128,7 @@ func (s *Store) Definitions(ctx context.Context) ([]cron.Definition, error) {
 
 // PutDefinition adds a schedule, or changes the one of that name.
 func (s *Store) PutDefinition(ctx context.Context, d cron.Definition) error {
-	_, err := s.Define(ctx, d.Name, func(*cron.Definition) (cron.Definition, error) { return d, nil })
+	_, err := s.Define(ctx, d.Name, func(*cron.Definition) (cron.Definition, error) { return d.Complete() })
 	return err
 }
 
@@ -171,6 +177,21 @@ func (s *Store) tryDefine(ctx context.Context, name string, change func(*cron.De
 		return err
 	})
 	return after, err
+}
+
+// PluginOf returns the plugin that a schedule runs now, in as few round trips as that takes.
+func (s *Store) PluginOf(ctx context.Context, d cron.Definition) (p protocol.Plugin, err error) {
+	alias := Alias{Hash: d.Plugin}
+	if !hashPattern.MatchString(d.Plugin) {
+		alias, err = s.Alias(ctx, d.Plugin)
+	}
+	if err == nil {
+		p, err = glance[protocol.Plugin](ctx, s, pluginPrefix+alias.Hash)
+	}
+	if errors.Is(err, ErrNotFound) {
+		err = fmt.Errorf("plugin %q %w; deploy it again", d.Plugin, err)
+	}
+	return p, err
 }
 
 // RemoveSchedule deletes a schedule and its history. Runs that it has started go on.

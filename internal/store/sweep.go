@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
 )
@@ -32,7 +33,7 @@ func (s *Store) Sweep(ctx context.Context, now time.Time, retention time.Duratio
 	}
 	abandoned := now.Add(-grace)
 	return errors.Join(s.sweepPlugins(ctx, abandoned.Add(-retention)), s.sweepSpecs(ctx, abandoned),
-		s.sweepBlobs(ctx, abandoned), s.sweepChunks(ctx, abandoned), s.sweepRemnants(ctx, now))
+		s.sweepBlobs(ctx, abandoned), s.sweepChunks(ctx, abandoned), s.sweepProgress(ctx), s.sweepRemnants(ctx, now))
 }
 
 // sweepChunks removes what uploads that were killed, or that raced, have left in the object store.
@@ -85,9 +86,13 @@ func (s *Store) sweepPlugins(ctx context.Context, cutoff time.Time) error {
 	return err
 }
 
-// NeededPlugins returns the hashes that have a name or an unfinished run.
+// NeededPlugins returns the hashes that have a name, a schedule or an unfinished run.
 func (s *Store) NeededPlugins(ctx context.Context) (map[string]bool, error) {
 	aliases, err := s.Aliases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	schedules, err := s.Definitions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +104,9 @@ func (s *Store) NeededPlugins(ctx context.Context) (map[string]bool, error) {
 	needed := map[string]bool{}
 	for _, alias := range aliases {
 		needed[alias.Hash] = true
+	}
+	for _, d := range schedules {
+		needed[d.Plugin] = true
 	}
 	for _, run := range runs {
 		needed[run.Plugin] = needed[run.Plugin] || !run.State.Over()
@@ -115,13 +123,14 @@ func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time, keep int) error
 	if err != nil {
 		return err
 	}
+	awaited := s.awaitedRuns(ctx)
 	for i, id := range ids {
 		surplus := i < len(ids)-keep
 		if slices.Contains(untidied, id) || (!surplus && ident.Time(id).After(cutoff)) {
 			continue
 		}
 		record, err := glance[Record](ctx, s, runPrefix+id)
-		if err == nil && record.State.Over() && (surplus || record.Finished.Before(cutoff)) {
+		if err == nil && record.State.Over() && (surplus || record.Finished.Before(cutoff)) && !awaited(record) {
 			err = s.dropRun(ctx, id)
 		}
 		if err != nil && !errors.Is(err, ErrNotFound) {
@@ -129,6 +138,23 @@ func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time, keep int) error
 		}
 	}
 	return nil
+}
+
+// awaitedRuns returns a test for the runs, of those that exist by now, whose end a schedule may have
+// yet to record. Without its record, such a run would be submitted again.
+func (s *Store) awaitedRuns(ctx context.Context) func(Record) bool {
+	known := map[string]cron.Progress{"": {}}
+	return func(record Record) bool {
+		p, ok := known[record.Schedule]
+		if !ok {
+			var err error
+			if p, err = s.Progress(ctx, record.Schedule); err != nil {
+				return true
+			}
+			known[record.Schedule] = p
+		}
+		return p.Awaits(record.ID)
+	}
 }
 
 // dropRun removes a run that is tidied, its record last. Rows that went to a sink are not its own.

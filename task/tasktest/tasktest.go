@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
@@ -35,6 +36,11 @@ func Retries(n int) Option { return func(h *harness) { h.retries = n } }
 
 // Counters adds the run's counters to a map.
 func Counters(into map[string]int64) Option { return func(h *harness) { h.counters = into } }
+
+// Scheduled makes the run one for a time, which job.Scheduled gives in the time's own zone.
+func Scheduled(at time.Time) Option {
+	return func(h *harness) { h.scope.Work.Scheduled = &protocol.Scheduled{At: at} }
+}
 
 // Arg gives a task that reads records the argument of its task.Setup.
 func Arg[T any](arg T) Option {

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/grid/grid/internal/cronfile"
+	"github.com/grid/grid/internal/crontab"
+	"github.com/grid/grid/internal/remote"
+)
+
+// argumentFields are those of a schedule in a file that cron add takes as arguments. The last may be left out.
+var argumentFields = []string{"name", "spec", "plugin", "task"}
+
+func (g *globals) cronApplyCommand() *cobra.Command {
+	var p printer
+	var decl crontab.Declaration
+	cmd := &cobra.Command{
+		Use:   "apply FILE",
+		Short: "Make the schedules as a YAML file declares them",
+		Long: `Make the schedules as a YAML file declares them. Nothing changes unless all pass their checks.
+
+A schedule's fields are name, spec, plugin, task and the flags of cron add. Paths start from the file's folder.
+
+  schedules:
+    - name: nightly
+      spec: "30 2 * * *"
+      tz: Europe/Berlin
+      plugin: ./rollup
+      input: cache:orders
+      output: cache:revenue`,
+		Example: "  gridctl cron apply schedules.yaml --prune --dry-run",
+		Args:    cobra.ExactArgs(1),
+		PreRunE: func(cmd *cobra.Command, args []string) error { return readDeclaration(cmd.Context(), args[0], &decl) },
+		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, _ []string) error {
+			table := crontab.Table{Conn: conn}
+			changes, err := table.Apply(ctx, decl)
+			if err != nil {
+				return err
+			}
+			defer warnUnlessFiring(table)
+			return list(&p, changes, func(c crontab.Change) crontab.Change { return c })
+		}),
+	}
+	cmd.Flags().BoolVar(&decl.Prune, "prune", false, "remove every schedule that the file does not declare")
+	cmd.Flags().BoolVar(&decl.DryRun, "dry-run", false, "check the file and print what would be done")
+	p.formatFlags(cmd.Flags())
+	return cmd
+}
+
+func readDeclaration(ctx context.Context, path string, decl *crontab.Declaration) error {
+	text, err := readText(ctx, path)
+	if err != nil {
+		return err
+	}
+	decl.Dir = filepath.Dir(path)
+	entries, err := cronfile.Parse(text + "\n") // the last newline may be part of a value
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = declare(ctx, entries[i], decl)
+	}
+	if mistake, ok := errors.AsType[*cronfile.Error](err); ok && mistake.Line > 0 {
+		path = fmt.Sprint(path, ":", mistake.Line)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// declare adds an entry of the file, by giving its fields to the flags of cron add.
+func declare(ctx context.Context, entry cronfile.Entry, decl *crontab.Declaration) error {
+	var o scheduleOptions
+	flags, args := pflag.NewFlagSet("", pflag.ContinueOnError), make([]string, len(argumentFields))
+	o.declare(flags)
+	for i, name := range argumentFields {
+		flags.StringVar(&args[i], name, "", "")
+	}
+	for _, field := range entry.Fields {
+		if err := setField(flags, field); err != nil {
+			return &cronfile.Error{Line: field.Line, Err: err}
+		}
+	}
+	if i := slices.Index(args[:len(args)-1], ""); i >= 0 {
+		return &cronfile.Error{Line: entry.Line, Err: fmt.Errorf("the schedule has no %s", argumentFields[i])}
+	}
+	if o.argFile != "" && !filepath.IsAbs(o.argFile) {
+		o.argFile = filepath.Join(decl.Dir, o.argFile)
+	}
+	d, err := o.parse(ctx, args)
+	if err != nil {
+		return &cronfile.Error{Line: entry.Line, Err: fmt.Errorf("schedule %.60q: %w", d.Name, err)}
+	}
+	if decl.Schedules = append(decl.Schedules, d); flags.Changed("paused") && !d.Paused {
+		decl.Resumed = append(decl.Resumed, d.Name)
+	}
+	return nil
+}
+
+func setField(flags *pflag.FlagSet, field cronfile.Field) error {
+	flag := flags.Lookup(field.Key)
+	if flag == nil {
+		return fmt.Errorf("unknown field %.40q; a schedule has name, spec, plugin, task and the flags of gridctl cron add", field.Key)
+	}
+	values, err := fieldValues(field)
+	for i := 0; i < len(values) && err == nil; i++ {
+		if err = flag.Value.Set(values[i]); err != nil && remedies[flag.Value.Type()] != "" {
+			err = errors.New(remedies[flag.Value.Type()])
+		}
+	}
+	if flag.Changed = true; err != nil {
+		return fmt.Errorf("%s: %w", field.Key, err)
+	}
+	return nil
+}
+
+// remedies take the place of package strconv's errors.
+var remedies = map[string]string{"bool": "want true or false", "int": "want a whole number", "duration": "want a duration such as 90s, 15m or 36h"}
+
+func fieldValues(field cronfile.Field) ([]string, error) {
+	single := field.Text
+	switch field.Key {
+	case "env", "label":
+		return field.Pairs()
+	case "input", "key":
+		return field.List()
+	case "arg":
+		single = field.JSON
+	}
+	text, err := single()
+	return []string{text}, err
+}
