@@ -58,7 +58,7 @@ func TestFaults(t *testing.T) {
 	}
 	seed := cmp.Or(*faultSeed, rand.Uint64())
 	t.Logf("-seed %d", seed)
-	flags := slices.Repeat([][]string{{"--slots", "2", "--log-level", "debug"}}, 4)
+	flags := slices.Repeat([][]string{{"--slots", "2"}}, 4)
 	s := &storm{t: t, random: rand.New(rand.NewPCG(seed, 0))}
 	s.grid = takeOn(t, must[*testbed.Cluster](t)(testbed.StartProxied(bin, t.TempDir(), flags...)))
 	s.work = startWorkloads(t, s.grid)

@@ -16,8 +16,9 @@ const (
 	// staleAfter is how far a view may fall behind and still find the tombstone of every delete.
 	staleAfter = store.TombstoneLife / 2
 
-	followTries  = 8
-	ownerTimeout = 15 * time.Second
+	followTries = 8
+	// ownerTimeout is short, as the turn is held meanwhile, and this node may have become the owner.
+	ownerTimeout = 2 * time.Second
 
 	// lagPatience is how long a follower first waits for a replica to have the owner's position.
 	lagPatience = 20 * time.Millisecond

@@ -37,6 +37,21 @@ func (p *partition) leased() bool {
 	return now.Sub(p.leasedAt) < leaseTime && now.Round(0).Sub(p.leasedAt) < leaseTime
 }
 
+func (p *partition) notMine() error {
+	return cacheop.Failf(cacheop.Unavailable, "node %s does not own %s", p.service.Self.Name, p)
+}
+
+// whileMine returns a context that ends when the partition is not this node's.
+func (p *partition) whileMine(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for p.mine() && wait.For(ctx, 100*time.Millisecond) == nil {
+		}
+		cancel(p.notMine())
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
 // The methods below need the turn.
 
 // lease makes sure that the view has been the truth at some moment since the given time.
@@ -53,7 +68,7 @@ func (p *partition) lease(ctx context.Context, since time.Time) error {
 // own makes the view exact, claiming the partition if need be.
 func (p *partition) own(ctx context.Context) error {
 	if !p.mine() {
-		return cacheop.Failf(cacheop.Unavailable, "node %s does not own %s", p.service.Self.Name, p)
+		return p.notMine()
 	}
 	if p.exact {
 		return nil
@@ -66,6 +81,8 @@ func (p *partition) own(ctx context.Context) error {
 // It returns the sequence of the last change to a record that it found, if any.
 func (p *partition) claim(ctx context.Context) (lastChange uint64, err error) {
 	self := p.service.Self
+	ctx, cancel := p.whileMine(ctx)
+	defer cancel()
 	if err := p.prepareBucket(ctx); err != nil {
 		return 0, err
 	}

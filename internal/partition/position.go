@@ -35,6 +35,9 @@ func (s *Service) position(ctx context.Context, q protocol.PositionQuery) (posit
 		return position, nil
 	}
 
+	// A node that is not the owner may be holding its turn to ask the asker.
+	ctx, cancel := p.whileMine(ctx)
+	defer cancel()
 	if err := p.takeTurn(ctx); err != nil {
 		return position, err
 	}

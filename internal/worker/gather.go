@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	fetchTimeout    = 30 * time.Second // a frozen holder is noticed sooner, by the coordinator
+	fetchTimeout    = 30 * time.Second
 	fetchesInFlight = 6
 )
 
@@ -79,7 +79,7 @@ func fetch[Req, Resp any](ctx context.Context, w *Worker, method bus.Method[Req,
 	if ctx.Err() != nil {
 		return resp, ctx.Err()
 	}
-	try, cancel := context.WithTimeout(ctx, fetchTimeout)
+	try, cancel := w.Roster.While(ctx, holder, fetchTimeout)
 	defer cancel()
 	if resp, err = method.Call(try, w.Bus, holder, req); err != nil && ctx.Err() == nil {
 		err = &lostInput{holder, err}
