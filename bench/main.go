@@ -40,6 +40,7 @@ var workloads = []workload{
 	{name: "recovery", run: recovery, long: true},
 	{name: "saturation", run: saturation, long: true},
 	{name: "soak", run: soak, long: true},
+	{name: "cron", run: schedules, long: true},
 }
 
 func main() {

@@ -85,3 +85,9 @@ var Spin = task.Split("spin", naps, func(_ context.Context, d time.Duration) (in
 	}
 	return 1, nil
 }, task.Sum)
+
+// Lateness returns how long after its scheduled time it runs.
+var Lateness = task.Func("lateness", func(ctx context.Context, _ struct{}) (time.Duration, error) {
+	scheduled, _ := job.Scheduled(ctx)
+	return time.Since(scheduled), nil
+})
