@@ -18,6 +18,8 @@ import (
 	"github.com/grid/grid/client"
 	"github.com/grid/grid/e2e/probe"
 	"github.com/grid/grid/internal/cron"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/testbed"
 	"github.com/grid/grid/job"
 )
@@ -144,6 +146,7 @@ func TestSchedulesOnALoneNode(t *testing.T) {
 	g := startGrid(t, "--allow-dir "+dir)
 	for name, test := range map[string]func(*testing.T, *grid){
 		"failures": failuresAreTold, "replace": aTickReplacesARun, "crowd": aCrowdIsDueTogether, "restore": aRestoredScheduleGoesOn,
+		"abandoned": anAbandonedTickIsFinished,
 	} {
 		t.Run(name, func(t *testing.T) {
 			test(t, g)
@@ -194,6 +197,23 @@ func aTickReplacesARun(t *testing.T, g *grid) {
 	stage.open(t, "go")
 	g.awaitFiring(t, "s")
 	g.audit(t, "s")
+}
+
+// anAbandonedTickIsFinished plays a node that records a tick, freezes, and submits it much later.
+func anAbandonedTickIsFinished(t *testing.T, g *grid) {
+	g.schedule(t, client.Schedule{Name: "s", Spec: hardlyEver}, probe.Order{})
+	conn := g.untyped(t)
+	agenda, err := conn.Store.Plan(deadline(t), "s", time.Now().Add(-time.Minute), func(p cron.Planner) error {
+		_, err := p.Request(cron.ByTrigger, []time.Time{p.Now})
+		return err
+	})
+	check(t, err)
+	id := agenda.Progress.Open[0].Run
+	g.awaitTick(t, "s", "succeeds", func(tick client.Tick) bool { return tick.State == client.TickSucceeded && tick.Run == id })
+
+	plugin := must[protocol.Plugin](t)(conn.Plugin(deadline(t), g.probe.Hash()))
+	_, err = conn.Submit(deadline(t), remote.Submission{Plugin: plugin, Task: agenda.Task, Schedule: "s", ID: id})
+	wantContains(t, fmt.Sprint(err), "no longer waits")
 }
 
 func aCrowdIsDueTogether(t *testing.T, g *grid) {

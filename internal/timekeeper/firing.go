@@ -75,7 +75,7 @@ func (f *firing) run(ctx context.Context) (run job.Run, err error) {
 		return run, err
 	}
 	defer endTurn()
-	if err := persist(ctx, func() error { return f.launch(ctx) }); err != nil && !f.exists(ctx) {
+	if err := persist(ctx, func() error { return f.launch(ctx) }); err != nil {
 		return run, err
 	}
 	defer time.AfterFunc(launchTime, endTurn).Stop()
@@ -96,16 +96,31 @@ func persist(ctx context.Context, try func() error) error {
 	}
 }
 
-func (f *firing) exists(ctx context.Context) bool {
-	_, err := f.Conn.Store.Run(ctx, f.tick.Run)
-	return !errors.Is(err, store.ErrNotFound)
-}
-
+// launch sees to it that the run exists. Only the store can say that it does not: another node may
+// have submitted it, and a submission that fails may have gone through.
 func (f *firing) launch(ctx context.Context) error {
-	if !f.fresh && f.exists(ctx) {
-		return nil
+	if !f.fresh {
+		if missing, err := f.missing(ctx); !missing {
+			return err
+		}
 	}
 	f.fresh = false
+	failure := f.submit(ctx)
+	if failure == nil {
+		return nil
+	}
+	if missing, err := f.missing(ctx); !missing {
+		return err
+	}
+	return failure
+}
+
+func (f *firing) missing(ctx context.Context) (bool, error) {
+	_, err := f.Conn.Store.Run(ctx, f.tick.Run)
+	return errors.Is(err, store.ErrNotFound), err
+}
+
+func (f *firing) submit(ctx context.Context) error {
 	command, err := f.At(f.scheduled().Time())
 	if err != nil {
 		return err

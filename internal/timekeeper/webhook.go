@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/grid/grid/internal/cron"
@@ -23,6 +24,9 @@ var webhookClient = &http.Client{
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
+// chatEscaper keeps a task's error from being a link or a mention in a chat.
+var chatEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
 // A notice is what a webhook is sent.
 type notice struct {
 	Text      string     `json:"text"` // what chat services show
@@ -37,7 +41,7 @@ type notice struct {
 // notify tells the webhook of the tick's failure. If the node dies meanwhile, the next may do so again.
 func (f *firing) notify(ctx context.Context) {
 	t, at := f.tick, f.scheduled().Time()
-	text := fmt.Sprintf("Schedule %s failed for %s: %s", f.Name, at.Format(time.RFC3339), t.Error)
+	text := chatEscaper.Replace(fmt.Sprintf("Schedule %s failed for %s: %s", f.Name, at.Format(time.RFC3339), t.Error))
 	outcome := "delivered"
 	if err := deliver(ctx, f.Webhook, notice{text, f.Name, at, t.State, t.Duration, t.Run, t.Error}); ctx.Err() != nil {
 		return
