@@ -15,7 +15,7 @@ import (
 const day = 24 * 60 * 60
 
 var (
-	parser = gocron.NewParser(gocron.SecondOptional | gocron.Minute | gocron.Hour | gocron.Dom | gocron.Month | gocron.Dow |
+	parser = gocron.MustNewParser(gocron.SecondOptional | gocron.Minute | gocron.Hour | gocron.Dom | gocron.Month | gocron.Dow |
 		gocron.Descriptor | gocron.DowOrDom | gocron.StepWildcard | gocron.StrictDays)
 
 	descriptors = []string{"@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"}

@@ -52,13 +52,13 @@ func (n *node) keepTime(ctx context.Context) error {
 		return err
 	}
 	keeper, err := timekeeper.Start(timekeeper.Config{Self: n.self, Bus: n.bus, Roster: n.roster, Conn: conn, Folders: n.AllowedDirs, Log: n.Log})
-	defer keeper.Close()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case n.Background:
+	}
+	defer keeper.Close()
+	if n.Background {
 		n.awaitIdle(ctx, keeper)
-	default:
+	} else {
 		<-ctx.Done()
 	}
 	return context.Cause(ctx)

@@ -41,7 +41,7 @@ type Timekeeper struct {
 	working atomic.Int64         // duties under way
 }
 
-// Start returns a timekeeper that listens at the node's address. It must be closed even after an error.
+// Start returns a timekeeper that listens at the node's address.
 func Start(cfg Config) (*Timekeeper, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	k := &Timekeeper{Config: cfg, stop: stop}
@@ -57,10 +57,15 @@ func Start(cfg Config) (*Timekeeper, error) {
 			}
 		}
 	})
-	return k, errors.Join(
+	err := errors.Join(
 		protocol.Rescheduled.Serve(k.Bus, k.Self.ID, k.rescheduled),
 		protocol.CheckPaths.Serve(k.Bus, k.Self.ID, k.checkPaths),
 	)
+	if err != nil {
+		k.Close()
+		return nil, err
+	}
+	return k, nil
 }
 
 // Close leaves the open ticks to the next node that leads. Their runs go on.
