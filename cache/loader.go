@@ -12,7 +12,6 @@ import (
 // A Loader puts many records, as fast as the cluster takes them. It is safe for concurrent use.
 //
 // Nothing is sure to be stored until Close has succeeded, and after an error any part may be.
-// To get through a node's death it sends puts again, so one without a condition may take effect twice.
 type Loader[T any] struct {
 	cache *Cache[T]
 	ctx   context.Context
@@ -25,8 +24,7 @@ type Loader[T any] struct {
 // A loaderLine has one request on its way, which keeps a record's puts in order, and fills the next.
 type loaderLine struct {
 	parcel
-	conditional bool
-	sent        chan struct{} // closed when the last request has been answered
+	sent chan struct{} // closed when the last request has been answered
 }
 
 // Loader returns a loader that works until the context ends.
@@ -46,7 +44,6 @@ func (l *Loader[T]) Put(key any, value T, opts ...Option) error {
 	defer l.mu.Unlock()
 	line := &l.lines[a.partition]
 	line.add(&a.op)
-	line.conditional = line.conditional || a.op.Need != cacheop.Either || a.op.Equal != nil || a.op.Below != nil
 	if line.full() {
 		l.flush(a.partition)
 	}
@@ -71,7 +68,7 @@ func (l *Loader[T]) flush(partition int) {
 	if line.sent != nil {
 		<-line.sent
 	}
-	request := cacheop.Request{Caches: l.cache.refs, Partition: partition, Ops: line.Ops, Repeatable: !line.conditional}
+	request := cacheop.Request{Caches: l.cache.refs, Partition: partition, Ops: line.Ops, Bulk: true}
 	sent := make(chan struct{})
 	*line = loaderLine{sent: sent}
 	l.sends.Go(func() error {

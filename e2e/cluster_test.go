@@ -104,15 +104,19 @@ func TestALostNodeIsReplaced(t *testing.T) {
 	check(t, g.client.Caches().CreateNamespace(deadline(t), cache.Namespace{Name: "default", Partitions: 8}))
 	check(t, g.client.Caches().CreateNamespace(deadline(t), cache.Namespace{Name: "single", Partitions: 3, Replicas: 1}))
 	single := newCache[probe.Counter](t, g, "single.c", cache.Config{})
+	check(t, g.client.Caches().CreateNamespace(deadline(t), cache.Namespace{Name: "two", Partitions: 3, Replicas: 2}))
+	double := newCache[probe.Counter](t, g, "two.c", cache.Config{})
+	fill(t, double, 50)
 	lost, kept := keyOn(t, single, "c"), keyOn(t, single, "a")
 	fill(t, single, 50)
 	_, finish := startTraffic(t, g, newCache[probe.Counter](t, g, "c", cache.Config{}), "c")
+	awaitCalm(t, a)
 	wantContains(t, output(t, a.Command("status")), "The cluster is healthy")
 
 	c.Kill()
 	await(t, "the elections", func() bool {
 		s := health(t, a)
-		return len(s.Data) == 3 && len(s.Data[1].UnderReplicated) == streamsOf8
+		return len(s.Data) == 4 && len(s.Data[1].UnderReplicated) == streamsOf8
 	})
 	words, _ := testbed.Output(a.Command("status"))
 	wantContains(t, words, "not healthy", "Node c is down", "namespace default, 9 of 9 parts are under-replicated", "2 of 3 replicas", "namespace single, 1 of 4 parts are unavailable")
@@ -125,6 +129,10 @@ func TestALostNodeIsReplaced(t *testing.T) {
 	}
 	wantEqual(t, "a record that only the lost node had", must[bool](t)(single.Exists(deadline(t), lost)), false)
 	wantEqual(t, "one that another has", must[bool](t)(single.Exists(deadline(t), kept)), true)
+
+	for key := range 50 {
+		wantEqual(t, "a record with two replicas", get(t, double, key).N, key)
+	}
 
 	g.Nodes[1].Kill() // the new replicas are needed now
 	finish()

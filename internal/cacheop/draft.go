@@ -20,8 +20,8 @@ type Request struct {
 	// Receipt makes the request a transaction: all or nothing, and once however often it is sent.
 	Receipt *Receipt `json:"receipt,omitempty"`
 
-	// Repeatable means that no harm is done if the writes take effect twice.
-	Repeatable bool `json:"repeatable,omitempty"`
+	// Bulk means that the request is one of a load's, and worth a ticket even with a single replica.
+	Bulk bool `json:"bulk,omitempty"`
 	// Ticket is a random number under which the partition keeps the answer for a while, so that the
 	// request can be sent again. FirstSent is set from then on, in Unix milliseconds.
 	Ticket    uint64 `json:"ticket,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -89,13 +88,3 @@ func (n *node) vetServers() error {
 	}
 	return nil
 }
-
-// checkName does what a cluster of servers does for its own. Its wait outlasts a namesake's leases.
-func (n *node) checkName(ctx context.Context) error {
-	if namesake, ok := n.roster.Find(n.Name); ok && n.roster.Answers(ctx, namesake.ID, 2*time.Second) {
-		return errNameTaken
-	}
-	return nil
-}
-
-var errNameTaken = errors.New("the cluster has a node of this name already; choose another with --name")

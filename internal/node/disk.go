@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -43,16 +44,22 @@ func (n *node) diskFull() error {
 	return nil
 }
 
-func (n *node) watchDisk(ctx context.Context, fatal func(error)) {
-	for wait.For(ctx, diskCheckEvery) == nil {
-		was := n.disk.full.Load()
-		if free := n.checkDisk(); n.disk.overflowed.Load() && free > restartRoom {
-			fatal(errRestart)
+func (n *node) watchDisk(fatal func(error)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	n.checkDisk()
+	wg.Go(func() {
+		for wait.For(ctx, diskCheckEvery) == nil {
+			was := n.disk.full.Load()
+			if free := n.checkDisk(); n.disk.overflowed.Load() && free > restartRoom {
+				fatal(errRestart)
+			}
+			if n.disk.full.Load() != was && n.ready.Load() {
+				n.roster.Hasten()
+			}
 		}
-		if n.disk.full.Load() != was {
-			n.roster.Hasten()
-		}
-	}
+	})
+	return func() { cancel(); wg.Wait() }
 }
 
 func (n *node) checkDisk() (free int64) {

@@ -21,8 +21,8 @@ import (
 	"github.com/grid/grid/job"
 )
 
-// warmTimeout bounds how long a node catches up before it joins. Once it is ready, the next can be restarted.
-const warmTimeout = time.Minute
+// warmTimeout bounds how long a node builds its views before it joins.
+const warmTimeout = 5 * time.Minute
 
 // join starts serving, and then tells the cluster.
 func (n *node) join(ctx context.Context) error {
@@ -78,7 +78,10 @@ func (n *node) meet(ctx context.Context) (err error) {
 	brief, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	_ = n.roster.Fill(brief) // it may be the first; beats tell the rest
-	return n.checkName(ctx)
+	if n.kind() == home.Attached {
+		return n.checkName(ctx)
+	}
+	return nil
 }
 
 func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
@@ -98,13 +101,23 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 		return nil, err
 	}
 	if n.kind() == home.Member {
-		ctx, cancel := context.WithTimeout(ctx, warmTimeout)
-		defer cancel()
-		n.partitions.Warm(ctx)
-		n.cluster().AwaitCurrent(ctx, n.Name)
+		if err := n.catchUp(ctx); err != nil {
+			return nil, err
+		}
 	}
 	routes.SelfID, routes.Partitions = n.self.ID, n.partitions
 	return router.New(routes)
+}
+
+// catchUp makes it safe to restart the next node once this one is ready.
+func (n *node) catchUp(ctx context.Context) error {
+	err := n.await(ctx, "its replicas to catch up", func(context.Context) error { return n.cluster().Current(ctx, n.Name) })
+	ctx, cancel := context.WithTimeout(ctx, warmTimeout)
+	defer cancel()
+	if err == nil {
+		n.partitions.Warm(ctx)
+	}
+	return err
 }
 
 func (n *node) serveRuns(caches *router.Router) error {

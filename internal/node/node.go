@@ -85,9 +85,13 @@ func (n *node) onStop(undo func()) { n.undo = append(n.undo, undo) }
 
 func (n *node) start(ctx context.Context, fatal func(error)) error {
 	err := n.takeHome(ctx)
-	if err == nil && n.kind() == home.Attached {
+	if err != nil {
+		return err
+	}
+	n.onStop(n.watchDisk(fatal))
+	if n.kind() == home.Attached {
 		err = n.attach(ctx)
-	} else if err == nil {
+	} else {
 		err = n.embed(ctx, fatal)
 	}
 	if err == nil {
@@ -117,11 +121,7 @@ func (n *node) takeHome(ctx context.Context) (err error) {
 		return err
 	}
 	n.onStop(func() { _ = n.lock.Release() }) // the lock ends with the process at the latest
-	if err := n.fillDefaults(); err != nil {
-		return err
-	}
-	n.checkDisk()
-	return nil
+	return n.fillDefaults()
 }
 
 // hopeless marks an error that waiting cannot cure.

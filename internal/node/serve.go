@@ -29,7 +29,9 @@ func (n *node) serve(ctx context.Context, fatal func(error)) error {
 	defer wg.Wait()
 	defer cancel()
 	wg.Go(func() { n.sweepRegularly(ctx) })
-	wg.Go(func() { n.watchDisk(ctx, fatal) })
+	if n.kind() == home.Attached {
+		wg.Go(func() { n.guardName(ctx, fatal) })
+	}
 	if n.kind() == home.Member {
 		system, err := n.connectInside(token.SystemUser)
 		if err != nil {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tinylib/msgp/msgp"
+
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/view"
@@ -33,7 +35,7 @@ const (
 //
 // Each batch commits its answers with it. They share a page, which is searched only for a write that
 // says it has been sent before. That write's answer is then kept singly, where every write looks, in
-// case its first copy is still on the way.
+// case its first copy is still on the way. A transaction needs no page, since it has its receipt.
 //
 // A page is tickets, each followed by its results.
 type answers struct {
@@ -48,15 +50,15 @@ func (a *answers) serve(d *cacheop.Draft, r *request) cacheop.Response {
 	}
 	single := strconv.FormatUint(r.Ticket, 36)
 	if kept := d.Get(answersContent, single).Value; kept != nil {
-		return decodeAnswer(kept)
+		return decodeSingle(kept)
 	}
 	if r.FirstSent != 0 {
 		return a.serveAgain(d, r, single)
 	}
 	before := len(d.Changes)
 	response := r.run(d)
-	if len(d.Changes) > before {
-		a.page = append(binary.BigEndian.AppendUint64(a.page, r.Ticket), encodeAnswer(response)...)
+	if len(d.Changes) > before && r.Receipt == nil {
+		a.page = append(binary.BigEndian.AppendUint64(a.page, r.Ticket), encodeAnswer(response.Results)...)
 	}
 	return response
 }
@@ -65,12 +67,20 @@ func (a *answers) serveAgain(d *cacheop.Draft, r *request, single string) (respo
 	if d.Now-r.FirstSent > resendLife.Milliseconds() {
 		return cacheop.Response{Failure: cacheop.Failf(cacheop.Invalid, "it was first sent over a minute ago, by the node's clock")}
 	}
-	if kept := a.search(r.partition.tables[answersContent], r.Ticket); kept != nil {
-		response = decodeAnswer(kept)
-	} else if response = r.run(d); response.Failure != nil {
-		return response
+	if r.Receipt != nil { // which stands for the answer if the transaction commits
+		again, receipt := *r.Request, *r.Receipt
+		receipt.TTL, again.Receipt, r.Request = max(receipt.TTL, singleLife), &receipt, &again
 	}
-	d.Keep(answersContent, single, encodeAnswer(response), singleLife)
+	before := len(d.Changes)
+	if kept := a.search(r.partition.tables[answersContent], r.Ticket); kept != nil {
+		response = decodePaged(kept)
+	} else {
+		response = r.run(d)
+	}
+	committed := r.Receipt != nil && len(d.Changes) > before
+	if !committed && (response.Failure == nil || response.Failure.Code != cacheop.Unavailable) {
+		d.Keep(answersContent, single, encodeAnswer(&response), singleLife)
+	}
 	return response
 }
 
@@ -116,19 +126,27 @@ func (a *answers) close(d *cacheop.Draft) {
 	a.page = a.page[:0]
 }
 
-// encodeAnswer gives no results in place of ones that are too large to keep.
-func encodeAnswer(response cacheop.Response) []byte {
-	data, _ := codec.Marshal(response.Results) // they always encode
+// encodeAnswer gives nil in place of an answer that is too large to keep.
+func encodeAnswer[T []cacheop.Result | *cacheop.Response](answer T) []byte {
+	data, _ := codec.Marshal(answer) // it always encodes
 	if len(data) > maxAnswerBytes {
-		return encodeAnswer(cacheop.Response{})
+		return msgp.AppendNil(nil)
 	}
 	return data
 }
 
-func decodeAnswer(kept []byte) cacheop.Response {
-	results, err := codec.Unmarshal[[]cacheop.Result](bytes.Clone(kept))
-	if err != nil || len(results) == 0 {
-		return cacheop.Response{Failure: cacheop.Failf(cacheop.Invalid, "it has, but its answer was lost and was too large to keep")}
+var forgotten = cacheop.Response{Failure: cacheop.Failf(cacheop.Invalid, "its answer was lost, and was too large to keep")}
+
+func decodePaged(kept []byte) cacheop.Response {
+	if results, _ := codec.Unmarshal[[]cacheop.Result](bytes.Clone(kept)); results != nil {
+		return cacheop.Response{Results: results}
 	}
-	return cacheop.Response{Results: results}
+	return forgotten
+}
+
+func decodeSingle(kept []byte) cacheop.Response {
+	if response, _ := codec.Unmarshal[*cacheop.Response](bytes.Clone(kept)); response != nil {
+		return *response
+	}
+	return forgotten
 }

@@ -80,21 +80,29 @@ func (p *partition) catchUp(ctx context.Context, incarnation string, sequence ui
 	if p.incarnation != incarnation {
 		p.locked(func() { p.reset(); p.incarnation = incarnation })
 	}
-	for {
-		fromNothing := p.position == 0
-		if fromNothing {
-			p.locked(func() { p.complete = since })
-		}
+	if p.position > 0 {
 		skipped, lastChange, err := p.readTo(ctx, sequence, patience)
-		if skipped && !fromNothing && p.stale() {
-			p.locked(p.reset)
-			continue
+		if !skipped || !p.stale() {
+			if err == nil {
+				p.locked(func() { p.complete = since })
+			}
+			return lastChange, err
 		}
-		if err == nil {
-			p.locked(func() { p.complete = since })
-		}
-		return lastChange, err
+		p.locked(p.reset)
 	}
+	return p.build(ctx, sequence, patience)
+}
+
+// build fills an empty view. A build must be quick, or deletes could be forgotten before it gets to
+// them, so only a few go on at once.
+func (p *partition) build(ctx context.Context, sequence uint64, patience time.Duration) (lastChange uint64, err error) {
+	if err := p.service.builds.Acquire(ctx, 1); err != nil {
+		return 0, context.Cause(ctx)
+	}
+	defer p.service.builds.Release(1)
+	p.locked(func() { p.complete = time.Now() })
+	_, lastChange, err = p.readTo(ctx, sequence, patience)
+	return lastChange, err
 }
 
 // readTo applies the entries up to a sequence, and reports whether any were missing.

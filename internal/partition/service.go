@@ -20,6 +20,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/catalog"
@@ -27,6 +29,8 @@ import (
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
 )
+
+const buildsAtOnce = 4
 
 // Config is what the service needs from its node.
 type Config struct {
@@ -42,10 +46,11 @@ type Config struct {
 // A Service holds a node's partitions.
 type Service struct {
 	Config
-	ctx   context.Context
-	stop  context.CancelFunc
-	wg    sync.WaitGroup
-	scans scans
+	ctx    context.Context
+	stop   context.CancelFunc
+	wg     sync.WaitGroup
+	scans  scans
+	builds *semaphore.Weighted
 
 	mu         sync.RWMutex
 	partitions map[key]*partition
@@ -61,6 +66,7 @@ type key struct {
 // New returns a service that listens at the node's address.
 func New(cfg Config) (*Service, error) {
 	s := &Service{Config: cfg, partitions: map[key]*partition{}, throttles: map[string]*throttle{}, retired: map[string]time.Time{}}
+	s.builds = semaphore.NewWeighted(buildsAtOnce)
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.wg.Go(s.maintain)
 	return s, errors.Join(

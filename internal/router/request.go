@@ -91,9 +91,7 @@ func (r *Router) try(ctx context.Context, d *delivery) (response cacheop.Respons
 	return response, cacheop.Failf(cacheop.Unavailable, "node %s did not answer", node.Name)
 }
 
-func (d *delivery) repeatable() bool {
-	return !d.writes || d.Receipt != nil || d.Repeatable || d.Ticket != 0
-}
+func (d *delivery) repeatable() bool { return !d.writes || d.Ticket != 0 }
 
 func (r *Router) route(ctx context.Context, d *delivery) (*cluster.Member, error) {
 	if err := context.Cause(ctx); err != nil {
@@ -106,8 +104,8 @@ func (r *Router) route(ctx context.Context, d *delivery) (*cluster.Member, error
 	if !d.writes {
 		return r.pick(cache, d.Partition, d.Prefer)
 	}
-	// With a single replica, keeping the answer would make each write an atomic batch, at twenty times the cost.
-	if d.Ticket == 0 && d.Receipt == nil && cache.Namespace.Replicas > 1 {
+	// With a single replica, keeping the answer would make a single write an atomic batch, at twenty times the cost.
+	if d.Ticket == 0 && (cache.Namespace.Replicas > 1 || d.Receipt != nil || d.Bulk) {
 		d.Ticket = rand.Uint64() | 1
 	}
 	return r.pick(cache, d.Partition, "")

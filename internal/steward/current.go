@@ -2,21 +2,21 @@ package steward
 
 import (
 	"context"
+	"fmt"
 	"slices"
-
-	"github.com/grid/grid/internal/store"
-	"github.com/grid/grid/internal/wait"
 )
 
-// AwaitCurrent waits until a node's replicas have caught up with the leaders that there are, or the context ends.
-func (c Cluster) AwaitCurrent(ctx context.Context, name string) {
-	behind := func(r store.Replicas) bool {
-		return r.Leader != "" && !r.Moving && slices.Contains(r.Holders, name) && !slices.Contains(r.Current, name)
-	}
-	for more := true; more; more = wait.For(ctx, pollEvery) == nil {
-		groups, err := c.Store.Survey(ctx, nil)
-		if err == nil && !slices.ContainsFunc(groups, func(g store.Group) bool { return slices.ContainsFunc(g.Streams, behind) }) {
-			return
+// Current returns an error if some of a node's replicas are behind their leaders.
+func (c Cluster) Current(ctx context.Context, name string) error {
+	groups, err := c.Store.Survey(ctx, nil)
+	s, behind := survey{groups: groups}, 0
+	for r := range s.streams() {
+		if r.Leader != "" && !r.Moving && slices.Contains(r.Holders, name) && !slices.Contains(r.Current, name) {
+			behind++
 		}
 	}
+	if behind > 0 {
+		return fmt.Errorf("%d are behind", behind)
+	}
+	return err
 }

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/wait"
 )
 
@@ -24,12 +26,26 @@ func (c Cluster) Drain(ctx context.Context, name string) (kept int, err error) {
 			return 0, err
 		}
 		if s, err := c.survey(ctx); err == nil && idle && s.settled() && s.led() {
-			return s.held(name), nil
+			if !s.owes(name) {
+				return s.held(name), nil
+			} else if away, ok := find(s.nodes, func(n store.Node) bool { return !n.Removed && s.down(n.Name) && s.held(n.Name) > 0 }); ok {
+				return 0, fmt.Errorf("node %s has no more work, but some of its replicas cannot move while node %s is down; start or remove that one", name, away.Name)
+			}
 		}
 		if err := wait.For(ctx, pollEvery); err != nil {
 			return 0, fmt.Errorf("%w; node %s goes on draining", err, name)
 		}
 	}
+}
+
+// owes reports whether a node has a replica that another could take, were its stream whole.
+func (s *survey) owes(name string) bool {
+	for r := range s.streams() {
+		if len(affinity.Moves([][]string{r.Holders}, s.takers(), []string{name})) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Resume undoes Drain.

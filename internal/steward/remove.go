@@ -67,7 +67,7 @@ func (c Cluster) abandon(ctx context.Context, s *survey, name string, loseData b
 	takers := s.takers()
 	for _, g := range s.groups {
 		for i := range g.Streams {
-			if !s.stranded(g, i) || g.Namespace.Owners[i][0] != name {
+			if !s.hangsOnOne(g, i) || !slices.Equal(g.Namespace.Owners[i], []string{name}) {
 				continue
 			}
 			if !loseData || len(takers) == 0 {

@@ -156,7 +156,7 @@ func (s *survey) misowned(g store.Group) bool {
 func (s *survey) led() bool {
 	for _, g := range s.groups {
 		for i, r := range g.Streams {
-			if r.Leader == "" && !s.stranded(g, i) {
+			if r.Leader == "" && !s.hangsOnOne(g, i) {
 				return false
 			}
 		}
@@ -164,10 +164,10 @@ func (s *survey) led() bool {
 	return true
 }
 
-// stranded reports whether a bucket's only replica is on a node that is down.
-func (s *survey) stranded(g store.Group, bucket int) bool {
+// hangsOnOne reports whether a bucket is unavailable because it cannot do without a node that is down.
+func (s *survey) hangsOnOne(g store.Group, bucket int) bool {
 	r := g.Streams[bucket]
-	return g.Namespace != nil && r.Want == 1 && r.Leader == "" && slices.ContainsFunc(g.Namespace.Owners[bucket], s.down)
+	return g.Namespace != nil && r.Want <= 2 && r.Leader == "" && slices.ContainsFunc(g.Namespace.Owners[bucket], s.down)
 }
 
 // whole reports whether every stream has all its replicas.

@@ -8,6 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -16,6 +18,8 @@ const (
 
 	surveyTimeout = time.Second // a stream that is electing a leader may not answer
 	surveysAtOnce = 64
+
+	nearLag = 64 // entries by which a sound replica may be behind
 )
 
 // Replicas says where one stream is. All but Want is empty if no server answers for it.
@@ -26,8 +30,9 @@ type Replicas struct {
 	Current []string // those that are up and have caught up
 	Moving  bool
 
-	stream string
-	last   uint64
+	stream  string
+	last    uint64
+	lagging bool // a replica is up, but not current
 }
 
 // Whole reports whether all replicas are there, and staying.
@@ -65,15 +70,27 @@ func (s *Store) Survey(ctx context.Context, nodes []Node) ([]Group, error) {
 	for _, group := range groups {
 		for i, wanted := range group.Streams {
 			g.Go(func() error {
-				brief, cancel := context.WithTimeout(ctx, surveyTimeout)
-				defer cancel()
-				group.Streams[i], _ = s.inspect(brief, wanted.stream, nodes...) // silence is a finding
+				group.Streams[i] = s.examine(ctx, wanted.stream, nodes)
 				group.Streams[i].Want = wanted.Want
 				return context.Cause(ctx)
 			})
 		}
 	}
 	return groups, g.Wait()
+}
+
+// examine gives a replica that is up a moment to catch up, since a busy one often lags.
+// Silence is a finding.
+func (s *Store) examine(ctx context.Context, stream string, nodes []Node) Replicas {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	r, _ := s.inspect(ctx, stream, nodes...)
+	for r.lagging && !r.Moving && wait.For(ctx, 100*time.Millisecond) == nil {
+		if again, err := s.inspect(ctx, stream, nodes...); err == nil {
+			r = again
+		}
+	}
+	return r
 }
 
 // inspect makes one try at asking a stream about itself.
@@ -94,7 +111,7 @@ func (s *Store) inspect(ctx context.Context, stream string, nodes ...Node) (Repl
 		} `json:"cluster"`
 	}
 	r := Replicas{stream: stream}
-	if err := command(ctx, s.nc, "$JS.API.STREAM.INFO."+stream, map[string]any{}, &info); err != nil {
+	if err := command(ctx, insistent{s.nc}, "$JS.API.STREAM.INFO."+stream, map[string]any{}, &info); err != nil {
 		return r, err
 	}
 	r.last, r.Leader = info.State.Last, s.nc.ConnectedServerName()
@@ -104,11 +121,11 @@ func (s *Store) inspect(ctx context.Context, stream string, nodes ...Node) (Repl
 			if i := slices.IndexFunc(nodes, func(n Node) bool { return n.Peer == replica.Peer }); i >= 0 {
 				replica.Name = nodes[i].Name
 			}
-			// Under writes, a sound replica is often a few entries behind.
-			near := replica.Current || (replica.Active > 0 && replica.Active < time.Second && replica.Lag < 64)
+			near := replica.Current || (replica.Active > 0 && replica.Active < time.Second && replica.Lag < nearLag)
 			if r.Holders = append(r.Holders, replica.Name); near && !replica.Offline {
 				r.Current = append(r.Current, replica.Name)
 			}
+			r.lagging = r.lagging || (!near && !replica.Offline)
 		}
 	}
 	if slices.Contains(r.Holders, r.Leader) {

@@ -175,6 +175,10 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 	_, dataset := finish("kept")
 	running, _ := newRun(t, s)
 	partial, orphan := blocks(running.ID), blocks(ident.New())
+	restoring := &Staging{ID: ident.New(), Owners: map[string]string{"d": ident.New()}}
+	staged := blocks(restoring.Owners["d"])
+	_, err := s.Advance(ctx, restoring, Filling)
+	check(t, err)
 	named, unnamed := fmt.Sprintf("%064d", 1), fmt.Sprintf("%064d", 2)
 	for _, hash := range []string{named, unnamed} {
 		check(t, s.PutPlugin(ctx, protocol.Plugin{Binary: protocol.Binary{Hash: hash}, Used: time.Now()}))
@@ -205,6 +209,7 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 	if got := present(); got != "[false false false false true true true true]" {
 		t.Errorf("after sweeping everything: %s", got)
 	}
+	check(t, readError(t, s, staged))
 }
 
 func TestSweepKeepsTheLatestRuns(t *testing.T) {

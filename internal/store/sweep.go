@@ -211,8 +211,8 @@ func (s *Store) sweepBlobs(ctx context.Context, cutoff time.Time) error {
 	return nil
 }
 
-// usedIDs returns the ids whose blobs are needed. Blobs pass from a run to a dataset, so it reads
-// the runs first and cannot miss them in between.
+// usedIDs returns the ids whose blobs are needed. Blobs pass from a run or a restore to a dataset,
+// so it reads the datasets last and cannot miss them in between.
 func (s *Store) usedIDs(ctx context.Context) (map[string]bool, error) {
 	used := map[string]bool{}
 	runs, err := s.names(ctx, runPrefix)
@@ -230,6 +230,15 @@ func (s *Store) usedIDs(ctx context.Context) (map[string]bool, error) {
 	}
 	for _, spec := range specs {
 		used[spec.Upload] = true
+	}
+	stagings, err := s.Stagings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, st := range stagings {
+		for _, owner := range st.Owners {
+			used[owner] = true
+		}
 	}
 	datasets, err := s.Datasets(ctx)
 	for _, d := range datasets {

@@ -30,6 +30,7 @@ func (n *Node) Start() error {
 	if err := os.MkdirAll(filepath.Dir(n.Home), 0o700); err != nil {
 		return err
 	}
+	_ = os.Remove(filepath.Join(n.Home, "contact.json")) // a killed node's would pass for the new one's, for a moment
 	log, err := os.OpenFile(n.logPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
