@@ -113,7 +113,7 @@ func (s *storm) recover() {
 	var last steward.Status
 	err := testbed.Await(deadline(s.t), "a healthy cluster", func() bool {
 		last = health(s.t, s.Nodes[0])
-		return last.Healthy || wait.For(s.t.Context(), 200*time.Millisecond) != nil
+		return last.Healthy || wait.For(s.t.Context(), 400*time.Millisecond) != nil
 	})
 	if err != nil {
 		s.t.Fatal(err, last.Problems)

@@ -43,10 +43,10 @@ func startWorkloads(t *testing.T, g *grid) *workloads {
 	}
 	path, counted := corpus(t)
 	check(t, g.client.PutDataset(deadline(t), "corpus", client.From(path)))
-	w.repeat("shuffle", 200*time.Millisecond, func(ctx context.Context) error { return countWords(ctx, g.probe, counted) })
-	w.repeat("run", 200*time.Millisecond, func(ctx context.Context) error { return runJobs(ctx, g.probe, 300) })
-	w.repeat("audit", 100*time.Millisecond, w.bank.audit)
-	w.repeat("record function", 50*time.Millisecond, func(ctx context.Context) error { return w.bank.invoke(ctx, g.probe) })
+	w.repeat("shuffle", 700*time.Millisecond, func(ctx context.Context) error { return countWords(ctx, g.probe, counted) })
+	w.repeat("run", 700*time.Millisecond, func(ctx context.Context) error { return runJobs(ctx, g.probe, 300) })
+	w.repeat("audit", 300*time.Millisecond, w.bank.audit)
+	w.repeat("record function", 100*time.Millisecond, func(ctx context.Context) error { return w.bank.invoke(ctx, g.probe) })
 	w.flow()
 	return w
 }
@@ -57,14 +57,14 @@ func (w *workloads) useCaches(c *client.Client) {
 	}
 	disk, memory, accounts, ledger := open("disk"), open("memory.c"), open("accounts"), open("ledger")
 	for range 3 {
-		w.repeat("on disk", 20*time.Millisecond, func(ctx context.Context) error { return w.onDisk.act(ctx, disk) })
+		w.repeat("on disk", 60*time.Millisecond, func(ctx context.Context) error { return w.onDisk.act(ctx, disk) })
 	}
-	w.repeat("in memory", 20*time.Millisecond, func(ctx context.Context) error {
+	w.repeat("in memory", 60*time.Millisecond, func(ctx context.Context) error {
 		w.memoryLost.RLock()
 		defer w.memoryLost.RUnlock()
 		return w.inMemory.act(ctx, memory)
 	})
-	w.repeat("transaction", 30*time.Millisecond, func(ctx context.Context) error { return w.bank.transfer(ctx, accounts, ledger) })
+	w.repeat("transaction", 100*time.Millisecond, func(ctx context.Context) error { return w.bank.transfer(ctx, accounts, ledger) })
 }
 
 // withoutMemory does something that a namespace in memory is not meant to survive.

@@ -79,8 +79,8 @@ func (b *Bucket) Create(ctx context.Context) (holders []string, err error) {
 			return err
 		}
 		r, err := b.store.inspect(ctx, b.stream)
-		if holders = r.Holders; err == nil && (r.Leader == "" || len(holders) != b.ns.Replicas) {
-			return errNoLeader
+		if holders = r.Holders; unlessMissing(err) == nil && (r.Leader == "" || len(holders) != b.ns.Replicas) {
+			return errNoLeader // or it is still being made
 		}
 		return err
 	})
