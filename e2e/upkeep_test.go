@@ -69,7 +69,7 @@ func TestOldRunsLeaveNothingBehind(t *testing.T) {
 	output(t, node.LocalCommand("submit", bin.Path("wordcount"), "--input", path))
 	output(t, g.Command("submit", bin.Path("wordcount"), "--input", path, "--detach"))
 	result(t, g.submit(t, probe.All, stage("").orders(3, probe.Order{Do: "talk"})))
-	failure(t, g.submit(t, probe.All, stage("").orders(1, probe.Order{Do: "fail"})))
+	wantEqual(t, "code", failure(t, g.submit(t, probe.All, stage("").orders(1, probe.Order{Do: "fail"}))).Code, "E42")
 
 	js := plainJetStream(t, node)
 	entries := func(stream string) uint64 {

@@ -86,20 +86,6 @@ func (s *Store) Agendas(ctx context.Context) ([]Agenda, error) {
 	return all, err
 }
 
-type reader func(ctx context.Context, key string) (data []byte, revision uint64, err error)
-
-func (s *Store) readUnproven(ctx context.Context, key string) ([]byte, uint64, error) {
-	return s.readLeader(ctx, docStream, docPrefix+key)
-}
-
-func readWith[T any](ctx context.Context, s *Store, read reader, key string) (doc T, revision uint64, err error) {
-	data, revision, err := read(ctx, key)
-	if err == nil {
-		doc, err = decode[T](ctx, s, key, data)
-	}
-	return doc, revision, err
-}
-
 // readAgenda begins the progress of a schedule that has none. Only an entry that exists can tell a
 // later write that the schedule has been removed.
 func (s *Store) readAgenda(ctx context.Context, key string, read reader) (a Agenda, err error) {

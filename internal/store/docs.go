@@ -81,23 +81,23 @@ func (s *Store) putEntry(ctx context.Context, key string, data []byte, g *guard)
 
 // get returns a document as it is now.
 func get[T any](ctx context.Context, s *Store, key string) (doc T, revision uint64, err error) {
-	data, revision, err := s.readProven(ctx, key)
+	return readWith[T](ctx, s, s.readProven, key)
+}
+
+// glance is get without the proof for a document that exists, which may so have been replaced in the last seconds.
+func glance[T any](ctx context.Context, s *Store, key string) (doc T, err error) {
+	if doc, _, err = readWith[T](ctx, s, s.readUnproven, key); errors.Is(err, ErrNotFound) && !s.Standalone() {
+		doc, _, err = get[T](ctx, s, key)
+	}
+	return doc, err
+}
+
+func readWith[T any](ctx context.Context, s *Store, read reader, key string) (doc T, revision uint64, err error) {
+	data, revision, err := read(ctx, key)
 	if err == nil {
 		doc, err = decode[T](ctx, s, key, data)
 	}
 	return doc, revision, err
-}
-
-// glance is get without the proof, so what it returns may have been replaced in the last seconds.
-func glance[T any](ctx context.Context, s *Store, key string) (doc T, err error) {
-	data, _, err := s.readLeader(ctx, docStream, docPrefix+key)
-	if errors.Is(err, ErrNotFound) && !s.Standalone() {
-		data, _, err = s.readProven(ctx, key)
-	}
-	if err != nil {
-		return doc, err
-	}
-	return decode[T](ctx, s, key, data)
 }
 
 func decode[T any](ctx context.Context, s *Store, key string, data []byte) (doc T, err error) {

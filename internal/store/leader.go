@@ -11,13 +11,20 @@ import (
 // proofKey is written to prove a read. Its content means nothing.
 const proofKey = "proof"
 
+// A reader returns a document's entry.
+type reader func(ctx context.Context, key string) (data []byte, revision uint64, err error)
+
+func (s *Store) readUnproven(ctx context.Context, key string) ([]byte, uint64, error) {
+	return s.readLeader(ctx, docStream, docPrefix+key)
+}
+
 // readProven returns an entry as it was at some moment during the call.
 //
 // A leader that was frozen or cut off goes on answering with its past. So the answer counts only
 // once a write that is conditional on it has been committed.
 func (s *Store) readProven(ctx context.Context, key string) (data []byte, revision uint64, err error) {
 	if s.Standalone() {
-		return s.readLeader(ctx, docStream, docPrefix+key)
+		return s.readUnproven(ctx, key)
 	}
 	err = retry(ctx, func(ctx context.Context) (missing error) {
 		if data, revision, missing = s.askLeader(ctx, docStream, docPrefix+key); missing != nil && !errors.Is(missing, ErrNotFound) {
