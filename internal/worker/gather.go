@@ -16,6 +16,7 @@ import (
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/shuffle"
+	"github.com/grid/grid/internal/wait"
 )
 
 const (
@@ -75,16 +76,19 @@ func (e *execution) copyExtents(holder string, remote []shuffle.Extent, path str
 	return local, errors.Join(g.Wait(), file.Close())
 }
 
+// fetch bears with a holder that it cannot reach: if that is dead the coordinator withdraws the job,
+// and otherwise the link may be back soon.
 func fetch[Req, Resp any](ctx context.Context, w *Worker, method bus.Method[Req, Resp], holder string, req Req) (resp Resp, err error) {
-	if ctx.Err() != nil {
-		return resp, ctx.Err()
+	for giveUp := time.Now().Add(fetchTimeout); ctx.Err() == nil; _ = wait.For(ctx, askPause) {
+		try, cancel := w.Roster.While(ctx, holder, fetchTimeout)
+		resp, err = method.Call(try, w.Bus, holder, req)
+		if cancel(); err == nil {
+			return resp, nil
+		} else if ctx.Err() == nil && (bus.Refused(err) || time.Now().After(giveUp)) {
+			return resp, &lostInput{holder, err}
+		}
 	}
-	try, cancel := w.Roster.While(ctx, holder, fetchTimeout)
-	defer cancel()
-	if resp, err = method.Call(try, w.Bus, holder, req); err != nil && ctx.Err() == nil {
-		err = &lostInput{holder, err}
-	}
-	return resp, err
+	return resp, ctx.Err()
 }
 
 // locate serves [protocol.Locate].
