@@ -26,6 +26,7 @@ var raceNodes = flag.Bool("race-nodes", false, "build gridctl and the plugins wi
 var bin testbed.Bin
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // tests mostly wait for elections; the command line can still say otherwise
 	flag.Parse()
 	if err := withBin(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
