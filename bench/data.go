@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -73,6 +74,22 @@ func letters(random *rand.Rand, n int) string {
 
 // zipfWords writes size bytes of text, whose 200,000 words of 2 to 12 letters follow Zipf's law.
 func zipfWords(random *rand.Rand, size int, input, answer *bufio.Writer) {
+	counts := zipfText(random, size, input)
+	for _, word := range slices.Sorted(maps.Keys(counts)) {
+		put(answer, "%s\t%d\n", word, counts[word])
+	}
+}
+
+// zipfTop is zipfWords with the hundred most frequent as the answer.
+func zipfTop(random *rand.Rand, size int, input, answer *bufio.Writer) {
+	counts := zipfText(random, size, input)
+	words := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for _, word := range words[:min(100, len(words))] {
+		put(answer, "%s\t%d\n", word, counts[word])
+	}
+}
+
+func zipfText(random *rand.Rand, size int, input *bufio.Writer) map[string]int {
 	words := make([]string, 200_000)
 	for i := range words {
 		words[i] = letters(random, 2+random.IntN(11))
@@ -87,8 +104,28 @@ func zipfWords(random *rand.Rand, size int, input, answer *bufio.Writer) {
 			written += len(word) + 1
 		}
 	}
-	for _, word := range slices.Sorted(maps.Keys(counts)) {
-		put(answer, "%s\t%d\n", word, counts[word])
+	return counts
+}
+
+// orders writes size rows of CSV, for a tenth as many customers. The answer is their join.
+func orders(random *rand.Rand, size int, input, answer *bufio.Writer) {
+	counts, cents := make([]int, size/10), make([]int, size/10)
+	put(input, "id,customer,product,cents\n")
+	for id := range size {
+		customer, amount := random.IntN(len(counts)), random.IntN(100_000)
+		put(input, "%d,%d,%s,%d\n", id, customer, letters(random, 8), amount)
+		counts[customer]++
+		cents[customer] += amount
+	}
+	for id := range counts {
+		put(answer, `{"id":%d,"name":"customer %[1]d","orders":%d,"cents":%d}`+"\n", id, counts[id], cents[id])
+	}
+}
+
+func customers(random *rand.Rand, size int, input, _ *bufio.Writer) {
+	put(input, "id,name\n")
+	for _, id := range random.Perm(size) {
+		put(input, "%d,customer %[1]d\n", id)
 	}
 }
 

@@ -138,16 +138,7 @@ func scale(ctx context.Context, l *lab) error {
 			return err
 		}
 		name := fmt.Sprintf("%gM distinct keys, %g GB", float64(keys)/1e6, s.bytes/1e9)
-		err = l.repeat(ctx, func() error {
-			return l.withEmptyHome(func(home string, command func(...string) *exec.Cmd) error {
-				peak := watchMemory(home)
-				seconds, err := l.submit(command, "wordcount", s.path, s)
-				l.record(name, "s", seconds)
-				l.record(name+": peak memory", "MiB", peak())
-				return err
-			})
-		})
-		if err != nil {
+		if err := l.bounded(ctx, name, s, l.bin.Path("wordcount"), "--input", s.path); err != nil {
 			return err
 		}
 	}

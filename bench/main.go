@@ -28,6 +28,10 @@ var workloads = []workload{
 	{name: "wordcount", run: wordCount},
 	{name: "sort", run: sortLines},
 	{name: "weather", run: weather},
+	{name: "top", run: topWords},
+	{name: "join", run: joinFiles},
+	{name: "sorted", run: sortedValues},
+	{name: "flow", run: flowSteps},
 	{name: "dataset", run: datasetWordCount},
 	{name: "jobs", run: emptyJobs},
 	{name: "calls", run: calls},
@@ -73,7 +77,7 @@ func run(ctx context.Context, l *lab, names []string, formatName string) error {
 		return err
 	}
 	defer os.RemoveAll(l.temp) //nolint:errcheck // temporary
-	if l.bin, err = testbed.Build(l.temp, nil, "bench/plugin", "examples/wordcount", "examples/sort", "examples/weather"); err != nil {
+	if l.bin, err = testbed.Build(l.temp, nil, "bench/plugin", "examples/wordcount", "examples/sort", "examples/weather", "examples/topwords", "examples/join"); err != nil {
 		return err
 	}
 	for _, w := range chosen {

@@ -1,12 +1,13 @@
 package client
 
-// A Task turns an argument into one value. task.Func, task.Split and task.Map return one.
+// A Task turns an argument into one value. task.Func, task.Split, task.Map and task.Flow return one.
 type Task[In, Out any] interface {
 	Name() string
 	Types() (In, Out)
 }
 
-// A RowTask turns records into rows. task.MapReduce, task.Group and task.Transform return one.
+// A RowTask turns records into rows. task.MapReduce, task.Group, task.Transform, task.Join and
+// task.FlowRows return one.
 type RowTask[Row any] interface {
 	Name() string
 	Row() Row

@@ -1,8 +1,10 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"slices"
 
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/input"
@@ -14,6 +16,7 @@ import (
 type Input struct {
 	Sources []string  // files, folders, globs, "dataset:NAME" and "cache:NAME"
 	Reader  io.Reader // read after them, if set
+	Right   []string  // the second input of a task.Join; Sources and Reader are its first
 
 	Format    string // "lines", "csv", "tsv" or "jsonl"
 	Delimiter rune
@@ -25,12 +28,19 @@ type Input struct {
 // From returns the input of the given sources.
 func From(sources ...string) Input { return Input{Sources: sources} }
 
+// Sides returns the input of a task.Join with one source on each side.
+func Sides(left, right string) Input { return Input{Sources: []string{left}, Right: []string{right}} }
+
 func (in Input) remote() remote.Input {
 	sources := in.Sources
 	if in.Reader != nil {
 		sources = append(sources[:len(sources):len(sources)], input.Stdin)
 	}
-	return remote.Input{Sources: sources, Stdin: in.Reader, Options: input.Options{
+	left := 0
+	if len(in.Right) > 0 {
+		left, sources = cmp.Or(len(sources), -1), slices.Concat(sources, in.Right)
+	}
+	return remote.Input{Sources: sources, Left: left, Stdin: in.Reader, Options: input.Options{
 		Format:    block.Format(in.Format),
 		Delimiter: in.Delimiter,
 		Encoding:  in.Encoding,

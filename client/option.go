@@ -62,6 +62,17 @@ func Timeout(d time.Duration) RunOption {
 	return Option(func(p *protocol.Policy) { p.Timeout = d })
 }
 
+// MaxBadRecords lets a run pass over up to n records that cannot be read, or on which its mapper fails.
+// In a flow, that holds for each step. By default the first such record fails the run.
+func MaxBadRecords(n int64) RunOption {
+	return Option(func(p *protocol.Policy) { p.MaxBad = n })
+}
+
+// FlowInput gives a task.Flow what its steps read as task.Input.
+func FlowInput(in Input) RunOption {
+	return runOption(func(s *remote.Submission) error { s.Input = in.remote(); return nil })
+}
+
 // Priority gives the run free slots ahead of runs with a lower one. The default is 0.
 func Priority(n int) RunOption {
 	return Option(func(p *protocol.Policy) { p.Priority = n })

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"iter"
@@ -31,6 +30,14 @@ func (r run) Status(ctx context.Context) (job.Run, error) {
 func (r run) Cancel(ctx context.Context) error {
 	_, err := r.conn.Cancel(ctx, r.id)
 	return err
+}
+
+// Rejects waits for the run, then yields the records that [MaxBadRecords] let it pass over.
+// An error is the last thing yielded.
+func (r run) Rejects(ctx context.Context) iter.Seq2[job.Reject, error] {
+	return decoded[job.Reject](ctx, r, func(outcome protocol.Outcome) iter.Seq2[[]byte, error] {
+		return r.conn.Store.Blocks(ctx, outcome.Rejects.Spans)
+	})
 }
 
 func (r run) outcome(ctx context.Context) (protocol.Outcome, error) {
@@ -108,36 +115,16 @@ func (p *Plugin) submit(ctx context.Context, s remote.Submission, opts []RunOpti
 }
 
 func rows[Row any](ctx context.Context, r run) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		if err := eachRow(ctx, r, yield); err != nil {
-			var none Row
-			yield(none, err)
-		}
-	}
+	return decoded[Row](ctx, r, func(outcome protocol.Outcome) iter.Seq2[[]byte, error] { return r.conn.Rows(ctx, outcome) })
 }
 
-func eachRow[Row any](ctx context.Context, r run, yield func(Row, error) bool) error {
-	decoder, err := codec.For[Row]()
-	if err != nil {
-		return err
-	}
-	outcome, err := r.outcome(ctx)
-	if err != nil {
-		return err
-	}
-	var row Row
-	for data, err := range r.conn.Rows(ctx, outcome) {
-		if err != nil {
-			return err
+// decoded waits for a run, and yields the values in some blocks of its outcome.
+func decoded[T any](ctx context.Context, r run, blocks func(protocol.Outcome) iter.Seq2[[]byte, error]) iter.Seq2[T, error] {
+	return codec.Rows[T](func(yield func([]byte, error) bool) {
+		if outcome, err := r.outcome(ctx); err != nil {
+			yield(nil, err)
+		} else {
+			blocks(outcome)(yield)
 		}
-		for data = bytes.Clone(data); len(data) > 0; { // rows alias it
-			if data, err = decoder.Decode(data, &row); err != nil {
-				return fmt.Errorf("the output of run %s: %w", r.id, err)
-			}
-			if !yield(row, nil) {
-				return nil
-			}
-		}
-	}
-	return nil
+	})
 }

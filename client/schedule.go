@@ -72,7 +72,7 @@ func (s Schedule) definition() (d cron.Definition, err error) {
 		Name: s.Name, Spec: s.Spec, Zone: s.Zone,
 		Overlap: s.Overlap, Missed: s.Missed, Window: s.MissedWindow, Webhook: s.Webhook, Paused: s.Paused,
 		Command: cron.Command{
-			Plugin: s.Plugin, Task: s.Task, Inputs: run.Input.Sources, Reading: run.Input.Options,
+			Plugin: s.Plugin, Task: s.Task, Inputs: run.Input.Sources, Left: run.Input.Left, Reading: run.Input.Options,
 			Output: s.File, Merge: run.Sink.Merge, Policy: run.Policy,
 		},
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -114,12 +115,12 @@ func TestALostNodeIsReplaced(t *testing.T) {
 	wantContains(t, output(t, a.Command("status")), "The cluster is healthy")
 
 	c.Kill()
+	var words string
 	await(t, "the elections", func() bool {
-		s := health(t, a)
-		return len(s.Data) == 4 && len(s.Data[1].UnderReplicated) == streamsOf8
+		words, _ = testbed.Output(a.Command("status"))
+		return strings.Contains(words, "namespace default, 9 of 9 parts are under-replicated")
 	})
-	words, _ := testbed.Output(a.Command("status"))
-	wantContains(t, words, "not healthy", "Node c is down", "namespace default, 9 of 9 parts are under-replicated", "2 of 3 replicas", "namespace single, 1 of 4 parts are unavailable")
+	wantContains(t, words, "not healthy", "Node c is down", "2 of 3 replicas", "namespace single, 1 of 4 parts are unavailable")
 
 	must[*testbed.Node](t)(g.Add())
 	wantContains(t, refusal(t, a.Command("node", "remove", "c")), "only replica", "--lose-data")

@@ -24,7 +24,7 @@ func TestImportRules(t *testing.T) {
 		"task/...":     {"job", "cache", "affinity", "plugins", "task", "internal"},
 		"client":       {"job", "cache", "affinity", "internal"},
 		"cmd/...":      {"internal"},
-		"examples/...": {"job", "task", "cache", "client"},
+		"examples/...": {"job", "task", "cache", "client", "examples"},
 	} {
 		for _, imported := range goList(t, `{{join .Imports " "}}`, pattern) {
 			ours, ok := strings.CutPrefix(imported, module)

@@ -46,7 +46,8 @@ func withBin(m *testing.M) error {
 	bin, err = testbed.Build(dir, flags, "e2e/probe/plugin",
 		"e2e/testdata/noserve", "e2e/testdata/hang", "e2e/testdata/noisy", "e2e/testdata/oldprotocol",
 		"examples/charcount", "examples/wordcount", "examples/weather", "examples/sort", "examples/pi",
-		"examples/payroll", "examples/transfer")
+		"examples/payroll", "examples/transfer", "examples/join", "examples/sessions", "examples/topwords",
+		"examples/tfidf", "examples/kmeans", "examples/score", "examples/score/scorer")
 	if err == nil {
 		m.Run()
 	}

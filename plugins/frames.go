@@ -11,6 +11,7 @@ package plugins
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -74,15 +75,20 @@ type conn[Out, In any] struct {
 // newConn takes over the file.
 func newConn[Out, In any](file *os.File) (*conn[Out, In], error) {
 	defer file.Close() //nolint:errcheck // the connection has its own descriptor
-	out, err := codec.For[Out]()
-	if err != nil {
-		return nil, err
-	}
 	socket, err := net.FileConn(file)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn[Out, In]{socket: socket.(*net.UnixConn), reader: bufio.NewReaderSize(socket, 64<<10), out: out}
+	return adopt[Out, In](socket.(*net.UnixConn))
+}
+
+// adopt takes over the socket.
+func adopt[Out, In any](socket *net.UnixConn) (*conn[Out, In], error) {
+	out, err := codec.For[Out]()
+	if err != nil {
+		return nil, errors.Join(err, socket.Close())
+	}
+	c := &conn[Out, In]{socket: socket, reader: bufio.NewReaderSize(socket, 64<<10), out: out}
 	c.drained.L = &c.mu
 	return c, nil
 }

@@ -20,6 +20,13 @@ const garbageRoom = 24 << 20
 
 // Serve makes this process a task process. It does not return.
 func Serve(tasks []step.Task) {
+	if socket := os.Getenv(replayEnv); socket != "" && os.Getenv(handshake.MagicCookieKey) == "" {
+		if err := serveReplay(socket, tasks); err != nil {
+			fmt.Fprintln(os.Stderr, "reach gridctl run replay:", err)
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
 	if os.Getenv(handshake.MagicCookieKey) != handshake.MagicCookieValue {
 		fmt.Fprintf(os.Stderr, "This is a Grid plugin. Run its tasks with: gridctl submit %s [TASK]\n", os.Args[0])
 		os.Exit(2)

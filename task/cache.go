@@ -9,7 +9,10 @@ import (
 	"github.com/grid/grid/cache"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/step"
+	"github.com/grid/grid/job"
 )
 
 // A recordDecoder fills a job's record from a cache's.
@@ -43,19 +46,36 @@ func valueDecoder[T any](into *T) (recordDecoder, error) {
 // A cacheCursor is the attempt's position while a cache's record is being worked on.
 type cacheCursor struct {
 	info   *cacheop.Info
+	right  bool // both sides of a join may be one cache
 	stored cacheop.State
 }
 
-func (c *cacheCursor) Identity() string { return c.info.Name + " " + c.stored.Key }
+func (c *cacheCursor) Identity() string {
+	return fmt.Sprint(c.right, " ", c.info.Name, " ", c.stored.Key)
+}
 
 func (c *cacheCursor) String() string {
-	return fmt.Sprintf("cache %s, key %.200q", c.info.Name, c.info.AppendKey(nil, c.stored.Key).String())
+	return fmt.Sprintf("cache %s, key %.200q", c.info.Name, c.key())
+}
+
+func (c *cacheCursor) key() string { return c.info.AppendKey(nil, c.stored.Key).String() }
+
+// excuse passes the current record to the rejecter, if there is one and the record is to blame.
+func (c *cacheCursor) excuse(reject rejecter, err error) error {
+	bad, ok := errors.AsType[badRecord](err)
+	switch {
+	case !ok:
+		return err
+	case reject == nil:
+		return step.Permanent(bad)
+	}
+	return reject(c.String(), job.Reject{Source: "cache:" + c.info.Name, Key: c.key(), Error: bad.Error(), Record: record.JSON(c.stored.Value)})
 }
 
 // readCache hands over the records of one partition.
-func readCache[Rec any](a *step.Attempt, scan cacheop.Scan, yield func(Rec) error) (err error) {
-	backend := cache.CatalogOf(a).Backend
-	c := &cacheCursor{}
+func readCache[Rec any](a *step.Attempt, j protocol.ReadJob, reject rejecter, yield func(Rec) error) (err error) {
+	backend, scan := cache.CatalogOf(a).Backend, *j.Cache
+	c := &cacheCursor{right: j.Right}
 	if c.info, err = cacheop.Open(a, backend, scan.Cache.Name); err != nil {
 		return err
 	}
@@ -74,10 +94,12 @@ func readCache[Rec any](a *step.Attempt, scan cacheop.Scan, yield func(Rec) erro
 			return err
 		}
 		for a.At = c; page.Next(&c.stored); {
-			if err := decode(&c.stored); err != nil {
-				return step.Permanent(err)
+			if err = decode(&c.stored); err != nil {
+				err = badRecord{err}
+			} else if err = yield(*rec); err == nil {
+				continue
 			}
-			if err := yield(*rec); err != nil {
+			if err := c.excuse(reject, err); err != nil {
 				return err
 			}
 		}

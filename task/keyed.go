@@ -3,15 +3,12 @@ package task
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"iter"
 
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/shuffle"
-	"github.com/grid/grid/internal/sortkey"
 	"github.com/grid/grid/internal/step"
 )
 
@@ -24,11 +21,10 @@ type Entry[K, V any] struct {
 
 // A KeyedTask maps records to pairs with values of type V, and reduces each key's values to rows.
 type KeyedTask[V, Row any] struct {
-	named
-	combine   func(V, V) V
-	setup     Preparer
-	speculate bool
-	erase     func(combine func(V, V) V) step.Task
+	rowTask[Row]
+	combine func(V, V) V
+	order   func(V, V) int
+	erase   func(KeyedTask[V, Row]) step.Task
 }
 
 // MapReduce declares a task that gives one row for each key, in key order: numbers by value,
@@ -67,6 +63,21 @@ func (t KeyedTask[V, Row]) Combine(combine func(V, V) V) KeyedTask[V, Row] {
 	return t
 }
 
+// SortValues hands the reducer each key's values in an order, as slices.SortFunc takes one, however
+// many they are. Values that it holds equal come in an order that is the same in every run.
+func (t KeyedTask[V, Row]) SortValues(order func(a, b V) int) KeyedTask[V, Row] {
+	t.order = order
+	return t
+}
+
+// Top keeps only the first n rows in an order, as slices.SortFunc takes one, and gives them in that
+// order. Of rows that it holds equal, those of lesser keys come first. Each reducer holds up to
+// twice n rows in memory, and only its best n travel.
+func (t KeyedTask[V, Row]) Top(n int, order func(a, b Row) int) KeyedTask[V, Row] {
+	t.output.top = &ranking[Row]{n, order}
+	return t
+}
+
 // With gives the task an argument and state, declared by [Setup].
 func (t KeyedTask[V, Row]) With(setup Preparer) KeyedTask[V, Row] {
 	t.setup = setup
@@ -79,15 +90,8 @@ func (t KeyedTask[V, Row]) Speculate() KeyedTask[V, Row] {
 	return t
 }
 
-// Row returns a zero value, from which package client infers the type of the task's rows.
-func (KeyedTask[V, Row]) Row() (row Row) { return row }
-
 // Erase implements [Task].
-func (t KeyedTask[V, Row]) Erase() step.Task {
-	erased := t.erase(t.combine)
-	erased.Info.Speculate = t.speculate
-	return withSetup(erased, t.setup)
-}
+func (t KeyedTask[V, Row]) Erase() step.Task { return t.complete(t.erase(t)) }
 
 func newKeyed[Rec, K, V, Row any](
 	name string,
@@ -95,74 +99,22 @@ func newKeyed[Rec, K, V, Row any](
 	mapper func(context.Context, Rec, func(K, V)) error,
 	reducer func(context.Context, K, iter.Seq[V], func(Row)) error,
 ) KeyedTask[V, Row] {
-	erase := func(combine func(V, V) V) step.Task {
-		row := formOf[Row]("output row")
+	erase := func(t KeyedTask[V, Row]) step.Task {
 		return step.Task{
-			Info: protocol.TaskInfo{Name: name, Kind: protocol.KindKeyed, Lines: record.IsLine[Rec](), Pairs: format == block.Pairs},
-			Err:  cmp.Or(checkRecord[Rec](), shuffle.Check[K, V](), row.err),
+			Info: protocol.TaskInfo{Kind: protocol.KindKeyed, Lines: record.IsLine[Rec]()},
+			Err:  cmp.Or(checkRecord[Rec](), shuffle.Check[K, V]()),
 			Steps: map[protocol.Step]step.Func{
 				protocol.StepMap: eraseOwn(func(a *step.Attempt, j protocol.ReadJob) (protocol.MapOutput, error) {
-					return runMap(a, j, mapper, combine)
+					return runMap(a, j, mapper, t.combine)
 				}),
-				protocol.StepReduce: eraseOwn(func(a *step.Attempt, j protocol.ReduceJob) (protocol.Part, error) {
-					return writeRows(j.Desk.Output, format, row, func(rows *rowWriter[Row]) error {
-						return runReduce(a, j, reducer, rows)
+				protocol.StepReduce: reduceStep(t.output, func(r *reduction[K, Row]) error {
+					return shuffle.Reduce(r.attempt, r.input, t.order, func(key K, values iter.Seq[V]) error {
+						r.begin(key)
+						return r.end(reducer(r.attempt, key, values, r.emit))
 					})
 				}),
 			},
 		}
 	}
-	return KeyedTask[V, Row]{named: named{name}, erase: erase}
+	return KeyedTask[V, Row]{rowTask: newRowTask[Row](name, format), erase: erase}
 }
-
-func runMap[Rec, K, V any](
-	a *step.Attempt, j protocol.ReadJob, mapper func(context.Context, Rec, func(K, V)) error, combine func(V, V) V,
-) (protocol.MapOutput, error) {
-	output := protocol.MapOutput{File: j.Desk.Output}
-	sorter, err := shuffle.NewSorter[K](output.File, j.Desk.Budget, combine)
-	if err != nil {
-		return output, err
-	}
-	defer sorter.Close()
-
-	emit := sorter.Emitter()
-	err = readRecords(a, j, func(rec Rec) error {
-		if err := mapper(a, rec, emit); err != nil {
-			return err
-		}
-		return sorter.Err()
-	})
-	if err == nil {
-		output.Sorted, err = sorter.Finish()
-	}
-	if errors.Is(err, shuffle.ErrBadPair) {
-		err = step.Permanent(err)
-	}
-	return output, err
-}
-
-func runReduce[K, V, Row any](
-	a *step.Attempt, j protocol.ReduceJob, reducer func(context.Context, K, iter.Seq[V], func(Row)) error, rows *rowWriter[Row],
-) error {
-	at, emit := &atKey[K]{}, rows.emit
-	return shuffle.Reduce(a, j.Extents, j.Desk.Budget, j.Desk.Temp, func(key K, values iter.Seq[V]) error {
-		at.key, a.At = key, at
-		if err := reducer(a, key, values, emit); err != nil {
-			return err
-		}
-		if rows.err == nil {
-			a.At = nil
-		}
-		return rows.err
-	})
-}
-
-type atKey[K any] struct{ key K }
-
-func (at *atKey[K]) Identity() string {
-	keys, _ := sortkey.For[K]() // the key has been through it
-	encoded, _ := keys.Append(nil, &at.key)
-	return string(encoded)
-}
-
-func (at *atKey[K]) String() string { return fmt.Sprintf("key %.200q", fmt.Sprintf("%+v", at.key)) }

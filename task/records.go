@@ -11,6 +11,7 @@ import (
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/step"
+	"github.com/grid/grid/job"
 )
 
 func checkRecord[Rec any]() error {
@@ -24,6 +25,7 @@ func checkRecord[Rec any]() error {
 type cursor[Rec any] struct {
 	attempt *step.Attempt
 	reader  *record.Reader[Rec]
+	reject  rejecter // or nil
 	span    *block.Span
 }
 
@@ -31,15 +33,16 @@ func (c *cursor[Rec]) Source() (string, int64) { return c.span.Source, c.reader.
 func (c *cursor[Rec]) Identity() string        { return fmt.Sprint(c.span.Ordinal, " ", c.reader.Line()) }
 func (c *cursor[Rec]) String() string          { return fmt.Sprintf("%s:%d", c.span.Source, c.reader.Line()) }
 
-func readRecords[Rec any](a *step.Attempt, j protocol.ReadJob, yield func(Rec) error) error {
+// readRecords hands over a job's records. Without a rejecter, a bad one ends the job.
+func readRecords[Rec any](a *step.Attempt, j protocol.ReadJob, reject rejecter, yield func(Rec) error) error {
 	if j.Cache != nil {
-		return readCache(a, *j.Cache, yield)
+		return readCache(a, j, reject, yield)
 	}
 	reader, err := record.NewReader[Rec]()
 	if err != nil {
 		return err
 	}
-	c := &cursor[Rec]{attempt: a, reader: reader}
+	c := &cursor[Rec]{attempt: a, reader: reader, reject: reject}
 	paths := make([]string, len(j.Spans))
 	for i, span := range j.Spans {
 		paths[i] = span.Path
@@ -76,7 +79,11 @@ func (c *cursor[Rec]) readSpan(file *os.File, yield func(Rec) error) error {
 
 func (c *cursor[Rec]) readBlock(b block.Block, data []byte, yield func(Rec) error) error {
 	c.attempt.At = c
-	err := c.reader.Read(c.span, b, data, yield)
+	read := c.reader.Read
+	if c.reject != nil {
+		read = c.sift
+	}
+	err := read(c.span, b, data, yield)
 	if _, malformed := errors.AsType[*record.Error](err); malformed {
 		err = step.Permanent(err)
 	} else if err != nil {
@@ -84,6 +91,20 @@ func (c *cursor[Rec]) readBlock(b block.Block, data []byte, yield func(Rec) erro
 	}
 	c.attempt.At = nil // a malformed record has said where it is
 	return err
+}
+
+func (c *cursor[Rec]) sift(span *block.Span, b block.Block, data []byte, yield func(Rec) error) error {
+	use := func(rec Rec) error {
+		err := yield(rec)
+		if bad, ok := errors.AsType[badRecord](err); ok {
+			return c.reader.Bad(bad)
+		}
+		return err
+	}
+	return c.reader.Sift(span, b, data, use, func(fault *record.Error, text string) error {
+		bad := job.Reject{Source: fault.Source, Line: fault.Line, Error: fault.Err.Error(), Record: text}
+		return c.reject(fmt.Sprint(fault.Source, ":", fault.Line), bad)
+	})
 }
 
 func (c *cursor[Rec]) unreadable(err error) error {

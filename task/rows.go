@@ -12,10 +12,18 @@ import (
 	"github.com/grid/grid/internal/protocol"
 )
 
+// A rowOutput is how a task's rows are written.
+type rowOutput[Row any] struct {
+	format block.Format
+	form   form[Row]
+	top    *ranking[Row] // nil if all rows count
+}
+
 // A rowWriter writes a job's output rows to a file, in blocks.
 type rowWriter[Row any] struct {
 	form form[Row]
 	file *os.File
+	best *podium[Row] // or nil
 
 	mu      sync.Mutex
 	row     Row // keeps emit's argument off the heap
@@ -28,31 +36,40 @@ type rowWriter[Row any] struct {
 	err     error
 }
 
-// writeRows returns the rows that produce emits.
-func writeRows[Row any](path string, format block.Format, row form[Row], produce func(*rowWriter[Row]) error) (protocol.Part, error) {
+// write returns the rows that produce emits.
+func (o rowOutput[Row]) write(path string, produce func(*rowWriter[Row]) error) (protocol.Part, error) {
 	file, err := jobfile.Create(path)
 	if err != nil {
 		return protocol.Part{}, err
 	}
 	defer file.Close() //nolint:errcheck // in case of a panic; close checks it otherwise
 
-	w := &rowWriter[Row]{form: row, file: file}
+	w := &rowWriter[Row]{form: o.form, file: file}
+	if o.top != nil {
+		w.best = &podium[Row]{ranking: *o.top, form: o.form}
+	}
 	if err := cmp.Or(produce(w), w.close()); err != nil || w.rows == 0 {
 		return protocol.Part{}, err
 	}
-	span := block.Span{Layout: block.Layout{Format: format}, Path: path, Blocks: w.blocks}
+	span := block.Span{Layout: block.Layout{Format: o.format}, Path: path, Blocks: w.blocks}
 	return protocol.Part{Spans: []block.Span{span}, Rows: w.rows}, nil
 }
 
 func (w *rowWriter[Row]) emit(row Row) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.closed {
+	switch {
+	case w.closed:
 		panic("task: emit after the job has ended")
+	case w.err != nil:
+	case w.best != nil:
+		w.err = w.best.offer(row)
+	default:
+		w.add(row)
 	}
-	if w.err != nil {
-		return
-	}
+}
+
+func (w *rowWriter[Row]) add(row Row) {
 	before := len(w.buf)
 	w.row = row
 	w.rows++
@@ -77,7 +94,43 @@ func (w *rowWriter[Row]) flush() {
 func (w *rowWriter[Row]) close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.best != nil {
+		w.best.cull()
+		for i := 0; i < len(w.best.rows) && w.err == nil; i++ {
+			w.add(w.best.rows[i])
+		}
+	}
 	w.flush()
 	w.closed = true
 	return cmp.Or(w.err, w.file.Close())
 }
+
+// A rowDraft is the [draft] of a rowWriter.
+type rowDraft[Row any] struct {
+	writer *rowWriter[Row]
+
+	mu      sync.Mutex
+	row     Row // keeps the rows off the heap
+	encoded []byte
+	err     error
+}
+
+func (d *rowDraft[Row]) emit(row Row) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.row = row; d.err == nil {
+		d.encoded, d.err = d.writer.form.append(d.encoded, &d.row)
+	}
+}
+
+func (d *rowDraft[Row]) Commit() error {
+	for rest := d.encoded; len(rest) > 0 && d.err == nil; {
+		if rest, d.err = d.writer.form.codec.Decode(rest, &d.row); d.err == nil {
+			d.writer.emit(d.row)
+		}
+	}
+	d.Discard()
+	return cmp.Or(d.err, d.writer.err)
+}
+
+func (d *rowDraft[Row]) Discard() { d.encoded = d.encoded[:0] }

@@ -18,7 +18,7 @@ import (
 	"github.com/grid/grid/plugins"
 )
 
-// A Task is made by [Func], [Split], [Map], [MapReduce], [Group] or [Transform].
+// A Task is made by [Func], [Split], [Map], [MapReduce], [Group], [Transform], [Join] or [Flow].
 type Task interface {
 	// Name is what gridctl submit and clients call the task.
 	Name() string

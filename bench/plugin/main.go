@@ -7,5 +7,5 @@ import (
 )
 
 func main() {
-	task.Set{tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer, tasks.Stay, tasks.Spin, tasks.Lateness}.Serve()
+	task.Set{tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer, tasks.Stay, tasks.Spin, tasks.Lateness, tasks.Steps, tasks.Ascending}.Serve()
 }

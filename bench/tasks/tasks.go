@@ -2,7 +2,9 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"strconv"
 	"time"
 
@@ -91,3 +93,26 @@ var Lateness = task.Func("lateness", func(ctx context.Context, _ struct{}) (time
 	scheduled, _ := job.Scheduled(ctx)
 	return time.Since(scheduled), nil
 })
+
+// Steps is a flow that runs so many empty steps, one after the other, and counts them.
+var Steps = task.Flow("steps", func(ctx context.Context, steps int) (done int, err error) {
+	for done < steps && err == nil {
+		done, err = task.Run(ctx, Echo, done+1)
+	}
+	return done, err
+})
+
+// Ascending puts all numbers, one a line, under one key, and gives how many arrive in order.
+var Ascending = task.MapReduce("ascending", func(_ context.Context, line string, emit func(string, int)) error {
+	n, err := strconv.Atoi(line)
+	emit("all", n)
+	return err
+}, func(_ context.Context, _ string, numbers iter.Seq[int]) (next int, _ error) {
+	for n := range numbers {
+		if n != next {
+			break
+		}
+		next++
+	}
+	return next, nil
+}).SortValues(cmp.Compare)

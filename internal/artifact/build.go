@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -82,4 +83,16 @@ func goBuild(ctx context.Context, dir string, env []string, args ...string) erro
 		return errors.New(strings.TrimSpace(string(output)))
 	}
 	return err
+}
+
+// BuildHere builds a package folder for this machine, with its symbols, and for a debugger without optimisations.
+func BuildHere(ctx context.Context, dir, file string, debug bool) error {
+	args := []string{"-o", file, "."}
+	if debug {
+		args = append([]string{"-gcflags=all=-N -l"}, args...)
+	}
+	if err := goBuild(ctx, dir, []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}, args...); err != nil {
+		return fmt.Errorf("build %s: %w", dir, err)
+	}
+	return nil
 }

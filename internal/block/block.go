@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
 	"os"
 	"slices"
 )
@@ -99,6 +100,42 @@ func (s Span) Each(do func(Block, []byte) error) error {
 	}
 	defer file.Close() //nolint:errcheck // only read
 	return s.EachFrom(file, do)
+}
+
+// Files yields the blocks of spans that lie in files, each valid until the next.
+func Files(spans []Span) iter.Seq2[[]byte, error] { return Contents(spans, Span.Each) }
+
+// Contents is [Files] with another way to read a span.
+func Contents(spans []Span, each func(Span, func(Block, []byte) error) error) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		stopped := errors.New("the reader has stopped")
+		for _, span := range spans {
+			err := each(span, func(_ Block, data []byte) error {
+				if !yield(data, nil) {
+					return stopped
+				}
+				return nil
+			})
+			if err != nil {
+				if !errors.Is(err, stopped) {
+					yield(nil, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// Pick returns the nth block of the spans as a span of its own, or none past the last.
+func Pick(spans []Span, n int) []Span {
+	for _, span := range spans {
+		if n < len(span.Blocks) {
+			span.Blocks = span.Blocks[n : n+1]
+			return []Span{span}
+		}
+		n -= len(span.Blocks)
+	}
+	return nil
 }
 
 // EachFrom is [Span.Each] for a file that is open already.

@@ -2,6 +2,7 @@ package cacheop
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/grid/grid/internal/fieldop"
@@ -29,6 +30,14 @@ type Call struct {
 	Watch    *Watch    `json:"watch,omitempty"`
 	Locate   *Locate   `json:"locate,omitempty"`
 	Admin    *Admin    `json:"admin,omitempty"`
+}
+
+// Writes reports whether the call may change a record or the catalog.
+func (c *Call) Writes() bool {
+	if c.Admin != nil {
+		return !slices.Contains([]Verb{DescribeCache, OpenCache, ListCaches, ListNamespaces}, c.Admin.Verb)
+	}
+	return slices.ContainsFunc(c.Requests, func(r Request) bool { return r.Writes() })
 }
 
 // A Reply holds what its [Call] asked for.

@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
@@ -105,9 +104,6 @@ func notTerminal(stream *os.File) func(*cobra.Command, []string) error {
 }
 
 func printSummary(verb string, s backup.Summary) {
-	count := func(n int64, noun string) string {
-		return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
-	}
 	line := fmt.Sprintf("%s %s, %s with %s, %s of %s and %s", verb,
 		count(int64(s.Namespaces), "namespace"), count(int64(s.Caches), "cache"), count(s.Records, "record"),
 		count(int64(s.Datasets), "dataset"), humanize.IBytes(uint64(s.DatasetBytes)), count(int64(s.Plugins), "plugin"))

@@ -17,13 +17,14 @@ import (
 
 // commandOptions are the flags that describe a run, which submit and schedules share.
 type commandOptions struct {
-	command cron.Command
-	arg     protocol.Arg
-	argFile string
-	env     []string
-	mode    string
-	near    job.Data
-	printer printer
+	command     cron.Command
+	arg         protocol.Arg
+	argFile     string
+	left, right []string
+	env         []string
+	mode        string
+	near        job.Data
+	printer     printer
 }
 
 func (o *commandOptions) declare(flags *pflag.FlagSet) {
@@ -31,6 +32,9 @@ func (o *commandOptions) declare(flags *pflag.FlagSet) {
 	argFlag(flags, &o.arg)
 	flags.StringVar(&o.argFile, "arg-file", "", "`file` that holds the argument, or -")
 	flags.StringArrayVarP(&c.Inputs, "input", "i", nil, "`source` of records: a file, folder, glob, -, dataset:NAME or cache:NAME (repeatable)")
+	flags.StringArrayVar(&o.left, "left", nil, "`source` of a join's first input (repeatable)")
+	flags.StringArrayVar(&o.right, "right", nil, "`source` of a join's second input (repeatable)")
+	flags.Int64Var(&c.Policy.MaxBad, "max-bad-records", 0, "pass over up to this many records that cannot be read or mapped")
 	flags.StringVarP(&c.Output, "output", "o", "", "`sink`: a file, whose extension picks the format, dataset:NAME or cache:NAME")
 	flags.StringVar(&o.mode, "output-mode", "replace", "`replace|merge` the records of a cache")
 	flags.StringVar(&o.near.Cache, "near", "", "run a task.Func on the owner of --key in this `cache`")
@@ -56,6 +60,12 @@ func (o *commandOptions) parse(ctx context.Context, args []string) (c cron.Comma
 	}
 	if o.near.Cache != "" || o.near.Key != nil {
 		c.Near = &o.near
+	}
+	if o.left != nil || o.right != nil {
+		if o.left == nil || o.right == nil || c.Inputs != nil {
+			return c, usagef("--left and --right go together, in place of --input")
+		}
+		c.Inputs, c.Left = slices.Concat(o.left, o.right), len(o.left)
 	}
 	if c.Policy.Env, err = parseEnv(o.env); err != nil {
 		return c, err

@@ -120,14 +120,17 @@ func setField(flags *pflag.FlagSet, field cronfile.Field) error {
 }
 
 // remedies take the place of package strconv's errors.
-var remedies = map[string]string{"bool": "want true or false", "int": "want a whole number", "duration": "want a duration such as 90s, 15m or 36h"}
+var remedies = map[string]string{
+	"bool": "want true or false", "int": "want a whole number", "int64": "want a whole number",
+	"duration": "want a duration such as 90s, 15m or 36h",
+}
 
 func fieldValues(field cronfile.Field) ([]string, error) {
 	single := field.Text
 	switch field.Key {
 	case "env", "label":
 		return field.Pairs()
-	case "input", "key":
+	case "input", "left", "right", "key":
 		return field.List()
 	case "arg":
 		single = field.JSON

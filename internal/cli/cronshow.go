@@ -77,7 +77,9 @@ func describeSchedule(s crontab.Status) error {
 	if s.Arg != nil {
 		d.line("arg", *s.Arg)
 	}
-	d.lineIf(s.Inputs != nil, "input", strings.Join(s.Inputs, "\n"))
+	d.lineIf(s.Inputs != nil && s.Left == 0, "input", strings.Join(s.Inputs, "\n"))
+	d.lineIf(s.Left > 0, "left", strings.Join(s.Inputs[:s.Left], "\n"))
+	d.lineIf(s.Left > 0, "right", strings.Join(s.Inputs[s.Left:], "\n"))
 	d.lineIf(s.Output != "", "output", s.Output)
 	d.lineIf(s.Merge, "output mode", "merge")
 	d.line("overlap", s.Overlap)
@@ -87,6 +89,7 @@ func describeSchedule(s crontab.Status) error {
 	d.lineIf(s.Labels != nil, "labels", cluster.FormatLabels(s.Labels))
 	d.line("priority", s.Priority)
 	d.line("retries", s.Retries)
+	d.lineIf(s.MaxBad > 0, "max bad records", s.MaxBad)
 	d.lineIf(s.JobTimeout > 0, "job timeout", s.JobTimeout)
 	d.lineIf(s.Timeout > 0, "timeout", s.Timeout)
 	d.lineIf(s.MemoryLimit > 0, "memory limit", humanize.IBytes(uint64(s.MemoryLimit)))

@@ -5,6 +5,9 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // A description shows one thing to a person, as names and values in two columns.
@@ -26,4 +29,9 @@ func (d *description) print() error {
 		return err
 	}
 	return w.Flush()
+}
+
+// count returns a number with its noun.
+func count(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
 }

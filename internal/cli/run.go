@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,8 +20,8 @@ import (
 const shortHash = 12
 
 func (g *globals) runCommand() *cobra.Command {
-	return group("run", "List, inspect, wait for and cancel runs",
-		g.runListCommand(), g.runShowCommand(), g.runLogsCommand(), g.runWaitCommand(), g.runCancelCommand())
+	return group("run", "List, inspect, wait for, cancel and replay runs",
+		g.runListCommand(), g.runShowCommand(), g.runLogsCommand(), g.runWaitCommand(), g.runCancelCommand(), g.runReplayCommand())
 }
 
 func (g *globals) runListCommand() *cobra.Command {
@@ -87,6 +88,7 @@ func describeRun(run job.Run) error {
 	d.line("plugin", run.Plugin[:shortHash])
 	d.line("coordinator", run.Coordinator)
 	d.line("priority", run.Priority)
+	d.lineIf(run.Flow != "", "step of", run.Flow)
 	d.lineIf(run.Schedule != "", "schedule", run.Schedule)
 	d.lineIf(!run.Scheduled.IsZero(), "scheduled", run.Scheduled.Format(time.RFC3339))
 	d.line("submitted", summary.Submitted)
@@ -102,6 +104,8 @@ func describeRun(run job.Run) error {
 	if run.BytesRead > 0 {
 		d.line("read from caches", fmt.Sprintf("%s, %.0f%% locally", humanize.IBytes(uint64(run.BytesRead)), 100*run.LocalShare))
 	}
+	d.lineIf(run.BytesShuffled > 0, "shuffled", humanize.IBytes(uint64(run.BytesShuffled))+" between nodes")
+	d.lineIf(run.BadRecords > 0, "bad records", run.BadRecords)
 	for _, name := range slices.Sorted(maps.Keys(run.Counters)) {
 		d.line("counter "+name, run.Counters[name])
 	}
@@ -135,20 +139,22 @@ func (g *globals) runLogsCommand() *cobra.Command {
 
 func (g *globals) runWaitCommand() *cobra.Command {
 	var p printer
+	var bad rejects
 	cmd := &cobra.Command{
 		Use:     "wait ID",
 		Short:   "Wait for a run and print what submit would have; Ctrl-C leaves the run going",
 		Example: "  gridctl run wait ID --output counts.csv",
 		Args:    cobra.ExactArgs(1),
-		PreRunE: func(*cobra.Command, []string) error { return p.check() },
+		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(p.check(), bad.check(p.file)) },
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
 			outcome, err := await(ctx, conn, args[0], newProgress())
 			if err != nil {
 				return err
 			}
-			return deliver(ctx, conn, outcome, &p)
+			return deliver(ctx, conn, args[0], outcome, &p, &bad)
 		}),
 	}
+	bad.declare(cmd.Flags())
 	p.fileFlag(cmd.Flags())
 	p.formatFlags(cmd.Flags())
 	return cmd

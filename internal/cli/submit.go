@@ -23,9 +23,10 @@ const cancelTimeout = 15 * time.Second
 type submitOptions struct {
 	commandOptions
 	remote.Submission
-	detach bool
-	at     cron.Moment
-	zone   string
+	rejects rejects
+	detach  bool
+	at      cron.Moment
+	zone    string
 }
 
 func (g *globals) submitCommand() *cobra.Command {
@@ -39,13 +40,15 @@ PLUGIN is a built file, a Go package folder, or a deployed name or hash.
 TASK can be left out if the plugin has only one.`,
 		Example: `  gridctl submit ./examples/wordcount --input README.md
   gridctl submit task.so split --arg 'Hello Ignite Enable World!'
-  gridctl submit ./examples/sort --input 'logs/*.gz' --output sorted.txt`,
+  gridctl submit ./examples/sort --input 'logs/*.gz' --output sorted.txt
+  gridctl submit ./examples/join --left orders.csv --right customers.csv`,
 		Args:    func(_ *cobra.Command, args []string) error { return commandArgs(args) },
 		PreRunE: func(cmd *cobra.Command, args []string) error { return o.prepare(cmd.Context(), args) },
 		RunE:    g.connected(o.run),
 	}
 	flags := cmd.Flags()
 	o.declare(flags)
+	o.rejects.declare(flags)
 	flags.BoolVarP(&o.detach, "detach", "d", false, "print the run's id and do not wait")
 	flags.Func("at", "run as a schedule would for this `time`, which fills templates such as {{date-1d}}", o.at.Set)
 	flags.StringVar(&o.zone, "tz", "", "IANA time `zone` of --at (by default its offset, or UTC)")
@@ -69,6 +72,12 @@ func (o *submitOptions) prepare(ctx context.Context, args []string) error {
 		return usage(err)
 	}
 	o.Scheduled, o.Detached, o.Input.Stdin = scheduled, o.detach, os.Stdin
+	if o.rejects.file != "" && (o.detach || command.Policy.MaxBad == 0) {
+		return usagef("--rejects needs --max-bad-records; for a detached run, give it to gridctl run wait")
+	}
+	if err := o.rejects.check(command.Output); err != nil {
+		return err
+	}
 	if !remote.IsPath(command.Output) {
 		return nil
 	}
@@ -118,10 +127,12 @@ func (o *submitOptions) run(ctx context.Context, conn *remote.Conn, args []strin
 	} else if err != nil {
 		return err
 	}
-	if err = deliver(ctx, conn, outcome, &o.printer); err != nil && !errors.Is(err, syscall.EPIPE) {
+	if err = deliver(ctx, conn, id, outcome, &o.printer, &o.rejects); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("%w; gridctl run wait %s gives the output again", err, id)
 	}
-	conn.Delivered(ctx, id, outcome)
+	if outcome.Rejects.Count == 0 || o.rejects.file != "" {
+		conn.Delivered(ctx, id, outcome)
+	}
 	return err
 }
 
@@ -145,7 +156,11 @@ func await(ctx context.Context, conn *remote.Conn, id string, bar *progress) (pr
 	return conn.Outcome(ctx, final)
 }
 
-func deliver(ctx context.Context, conn *remote.Conn, outcome protocol.Outcome, p *printer) error {
+func deliver(ctx context.Context, conn *remote.Conn, id string, outcome protocol.Outcome, p *printer, bad *rejects) error {
+	bad.opts.Raw = p.opts.Raw
+	if err := bad.deliver(ctx, conn, id, outcome.Rejects); err != nil {
+		return err
+	}
 	if (outcome.Sink != protocol.Sink{}) && p.file == "" {
 		return nil
 	}

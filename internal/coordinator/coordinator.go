@@ -19,14 +19,16 @@ import (
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/scheduler"
 )
 
-// maxActive is how many runs a node coordinates at once; each may hold a process on every node.
-// Others are queued, by priority.
+// maxActive is how many runs of one line a node coordinates at once; each may hold a process on every
+// node. Others are queued, by priority.
 const maxActive = 64
 
 // Config is what a coordinator needs from its node.
@@ -38,6 +40,7 @@ type Config struct {
 	Store      *store.Store
 	Dispatcher *dispatch.Dispatcher
 	Router     *router.Router
+	Conn       *remote.Conn // for the steps of flows
 	Log        *slog.Logger
 }
 
@@ -50,16 +53,19 @@ type Coordinator struct {
 
 	orphaned chan struct{} // a run has been let go
 
-	mu   sync.Mutex
-	runs map[string]*run // from before they are recorded until they are tidied
-	line *scheduler.Queue[*run]
+	mu    sync.Mutex
+	runs  map[string]*run // from before they are recorded until they are tidied
+	lines [limit.FlowDepth + 1]*scheduler.Queue[*run]
 }
 
 var errClosing = errors.New("the node is stopping")
 
 // New returns a coordinator that listens at the node's address.
 func New(cfg Config) (*Coordinator, error) {
-	c := &Coordinator{Config: cfg, runs: map[string]*run{}, line: scheduler.NewQueue[*run](maxActive)}
+	c := &Coordinator{Config: cfg, runs: map[string]*run{}}
+	for i := range c.lines {
+		c.lines[i] = scheduler.NewQueue[*run](maxActive)
+	}
 	c.orphaned = make(chan struct{}, 1)
 	c.ctx, c.stop = context.WithCancelCause(context.Background())
 	return c, errors.Join(
@@ -128,6 +134,10 @@ func (c *Coordinator) submit(ctx context.Context, spec *protocol.Spec) error {
 	if err := c.checkTick(ctx, spec); err != nil {
 		return err
 	}
+	return c.start(ctx, spec)
+}
+
+func (c *Coordinator) start(ctx context.Context, spec *protocol.Spec) error {
 	r := c.newRun(spec)
 	if !c.reserve(r) {
 		_, err := c.Store.Run(ctx, spec.ID) // an earlier request may still be recording it
@@ -201,16 +211,24 @@ func (c *Coordinator) launch(r *run, claim *store.Claim) {
 		return
 	}
 	r.claim = claim
-	c.line.Add(time.Now(), r.spec.ID, r.spec.Policy.Priority, r)
-	c.admit()
+	r.line().Add(time.Now(), r.spec.ID, r.spec.Policy.Priority, r)
+	admit(r.line())
 	c.wg.Go(func() {
 		defer c.forget(r)
 		r.carryOut()
 	})
 }
 
-func (c *Coordinator) admit() {
-	for r, ok := c.line.Next(time.Now()); ok; r, ok = c.line.Next(time.Now()) {
+// line returns the run's queue. Flows have one for each depth, so none waits for a run behind it.
+func (r *run) line() *scheduler.Queue[*run] {
+	if r.spec.Task.Kind == protocol.KindFlow {
+		return r.lines[r.spec.Depth+1]
+	}
+	return r.lines[0]
+}
+
+func admit(line *scheduler.Queue[*run]) {
+	for r, ok := line.Next(time.Now()); ok; r, ok = line.Next(time.Now()) {
 		close(r.admitted)
 	}
 }
@@ -220,9 +238,9 @@ func (c *Coordinator) forget(r *run) {
 	defer c.mu.Unlock()
 	r.cancel(nil)
 	delete(c.runs, r.spec.ID)
-	if r.claim != nil && !c.line.Remove(r.spec.ID, r) {
-		c.line.Release(time.Now(), r.spec.ID)
-		c.admit()
+	if r.claim != nil && !r.line().Remove(r.spec.ID, r) {
+		r.line().Release(time.Now(), r.spec.ID)
+		admit(r.line())
 	}
 }
 

@@ -62,8 +62,11 @@ func (r *run) publish(ctx context.Context, outcome protocol.Outcome) error {
 
 // outputName is what a later task's messages call this run's rows.
 func (r *run) outputName() string {
-	if r.spec.Sink.Dataset != "" {
+	switch {
+	case r.spec.Sink.Dataset != "":
 		return "dataset:" + r.spec.Sink.Dataset
+	case r.spec.Flow != "":
+		return "output of " + r.spec.Task.Name
 	}
 	return "output"
 }
@@ -85,8 +88,12 @@ func (c *Coordinator) tidy(ctx context.Context, spec *protocol.Spec, state job.S
 	if spec.Sink.Cache != "" && !spec.Sink.Merge {
 		err = errors.Join(err, c.Router.Catalog.Discard(ctx, spec.Sink.Cache, spec.ID))
 	}
+	var stepRows []string
+	if err == nil && spec.Task.Kind == protocol.KindFlow {
+		stepRows, err = c.endSteps(ctx, spec.ID)
+	}
 	if err == nil {
-		err = c.Store.Tidy(ctx, spec, state == job.RunSucceeded)
+		err = c.Store.Tidy(ctx, spec, state, stepRows...)
 	}
 	if err != nil && ctx.Err() == nil {
 		c.Log.Warn("could not tidy a run", "run", spec.ID, "err", err)

@@ -21,11 +21,61 @@ const (
 	minRounds = 2
 )
 
-// planReads divides the run's input into jobs, each placed where its blocks are.
-func (r *run) planReads(ctx context.Context) (protocol.JobList, error) {
+// A read is a job that reads input, and where it should run.
+type read struct {
+	protocol.ReadJob
+	placement job.Placement
+}
+
+// planReads divides the run's input into jobs, each placed where its records are.
+func (r *run) planReads(ctx context.Context) (list protocol.JobList, err error) {
+	left, right := r.spec.Input, r.spec.Right
+	for i := range left.Spans {
+		left.Spans[i].Ordinal = i
+	}
+	for i := range right.Spans {
+		right.Spans[i].Ordinal = len(left.Spans) + i
+	}
+	lefts, leftPartitions, err := r.planSource(ctx, left)
+	if err != nil {
+		return list, err
+	}
+	rights, rightPartitions, err := r.planSource(ctx, right)
+	if err != nil {
+		return list, err
+	}
+	for i, read := range slices.Concat(lefts, rights) {
+		if read.Right, read.MaxBad = i >= len(lefts), r.spec.Policy.MaxBad; leftPartitions == rightPartitions {
+			read.Partitions = leftPartitions
+		}
+		arg, err := codec.Marshal(read.ReadJob)
+		if err != nil {
+			return list, err
+		}
+		list.Args, list.Placements = append(list.Args, arg), append(list.Placements, read.placement)
+	}
+	return list, nil
+}
+
+// planSource also returns how many partitions the source has, if it is one cache alone.
+func (r *run) planSource(ctx context.Context, source protocol.Source) (reads []read, partitions int, _ error) {
+	reads = r.planSpans(ctx, source.Spans)
+	for _, name := range source.Caches {
+		scans, info, err := r.planScans(ctx, name)
+		if err != nil {
+			return nil, 0, err
+		}
+		if reads = append(reads, scans...); len(source.Spans) == 0 && len(source.Caches) == 1 {
+			partitions = info.Partitions()
+		}
+	}
+	return reads, partitions, nil
+}
+
+func (r *run) planSpans(ctx context.Context, spans []block.Span) (reads []read) {
 	members, _ := r.Roster.Eligible(jobNodes(r.spec)) // with none, the scheduler waits for one
 	var holders [][]string
-	if !r.Self.Lone && len(r.spec.Input) > 0 {
+	if !r.Self.Lone && len(spans) > 0 {
 		holders = r.Store.Holders(ctx)
 	}
 	place := func(span block.Span) []string {
@@ -34,45 +84,28 @@ func (r *run) planReads(ctx context.Context) (protocol.JobList, error) {
 		}
 		return restriction(holders[store.Shard(span.Blob)], members)
 	}
-
-	for i := range r.spec.Input {
-		r.spec.Input[i].Ordinal = i
+	for _, share := range divide(spans, jobCount(block.Size(spans), slots(members), minRounds), place) {
+		reads = append(reads, read{protocol.ReadJob{Spans: share.spans}, job.Placement{Nodes: share.nodes}})
 	}
-	var list protocol.JobList
-	for _, share := range divide(r.spec.Input, jobCount(block.Size(r.spec.Input), slots(members), minRounds), place) {
-		arg, err := codec.Marshal(protocol.ReadJob{Spans: share.spans})
-		if err != nil {
-			return list, err
-		}
-		list.Args, list.Placements = append(list.Args, arg), append(list.Placements, job.Placement{Nodes: share.nodes})
-	}
-	for _, name := range r.spec.Caches {
-		if err := r.planScans(ctx, name, &list); err != nil {
-			return list, err
-		}
-	}
-	return list, nil
+	return reads
 }
 
-// planScans adds a job for each partition of a cache.
-func (r *run) planScans(ctx context.Context, name string, list *protocol.JobList) error {
+// planScans returns a job for each partition of a cache, in their order.
+func (r *run) planScans(ctx context.Context, name string) (reads []read, _ *cacheop.Info, _ error) {
 	prefer := r.spec.Policy.Prefer
 	reply, err := r.Router.Call(ctx, &cacheop.Call{Locate: &cacheop.Locate{Cache: cacheop.Ref{Name: name}, Prefer: prefer}})
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
+	info := &reply.Caches[0]
 	for _, at := range reply.Locations {
-		arg, err := codec.Marshal(protocol.ReadJob{Cache: &cacheop.Scan{Cache: reply.Caches[0].Pinned(), Partition: at.Partition}})
+		placement, err := r.Router.Place(ctx, job.Placement{Near: &job.Data{Cache: name, Partition: at.Partition}}, prefer)
 		if err != nil {
-			return err
+			return nil, nil, err
 		}
-		placement, err := r.Router.Place(ctx, job.OnPartition(name, at.Partition, arg).Placement, prefer)
-		if err != nil {
-			return err
-		}
-		list.Args, list.Placements = append(list.Args, arg), append(list.Placements, placement)
+		reads = append(reads, read{protocol.ReadJob{Cache: &cacheop.Scan{Cache: info.Pinned(), Partition: at.Partition}}, placement})
 	}
-	return nil
+	return reads, info, nil
 }
 
 // restriction returns the holders, or nil if every member is one.

@@ -28,6 +28,7 @@ type run struct {
 	over     chan struct{} // closed once the final record is stored
 
 	shuffle     shuffleBook // of a keyed run
+	steps       stepBook    // of a flow
 	ledger      *ledger     // of any other
 	checkpoints checkpoints
 	journal     *journal
@@ -52,14 +53,19 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 			Coordinator: c.Self.Name,
 			Priority:    spec.Policy.Priority,
 			Schedule:    spec.Schedule,
+			Flow:        spec.Flow,
 			Scheduled:   spec.Scheduled.Time(),
 			Submitted:   time.Now().UTC(),
 			Stages:      []job.Stage{},
 		},
 	}
 	r.journal = &journal{run: r, book: listBook{r.ledger, r.count}}
-	if spec.Task.Kind == protocol.KindKeyed {
+	switch spec.Task.Kind {
+	case protocol.KindKeyed:
 		r.journal.book = &r.shuffle
+	case protocol.KindFlow:
+		r.journal.book = &r.steps
+	default:
 	}
 	r.ctx, r.cancel = context.WithCancelCause(c.ctx)
 	return r
@@ -84,6 +90,10 @@ func (r *run) carryOut() {
 
 func (r *run) conclude(failure error) {
 	ctx := r.Coordinator.ctx
+	_ = r.cancelSteps(ctx, r.steps.unsettled()) // tidy tries again
+	if failure != nil {
+		r.keepRecipe(ctx)
+	}
 	if err := r.finish(ctx, failure); err != nil {
 		r.Log.Warn("could not record the end of a run", "run", r.spec.ID, "err", err)
 		return
@@ -112,6 +122,9 @@ func (r *run) perform() error {
 	case <-r.admitted:
 	case <-ctx.Done():
 		return context.Cause(ctx)
+	}
+	if err := r.checkFlow(ctx); err != nil {
+		return err
 	}
 	r.update(func(record *job.Run) { record.State = job.RunRunning })
 	outcome, err := r.outcome(ctx)
@@ -148,6 +161,8 @@ func (r *run) runTask(ctx context.Context) (protocol.Outcome, error) {
 		return r.runSplit(ctx)
 	case protocol.KindTransform:
 		return r.runTransform(ctx)
+	case protocol.KindFlow:
+		return r.runFlow(ctx)
 	default:
 		return r.runKeyed(ctx)
 	}
@@ -215,10 +230,14 @@ func (r *run) snapshot() job.Run {
 	record := r.record
 	record.Counters = map[string]int64{}
 	maps.Copy(record.Counters, r.record.Counters)
-	if read := record.Counters[protocol.BytesRead]; read > 0 {
-		record.BytesRead, record.LocalShare = read, float64(record.Counters[protocol.BytesReadLocally])/float64(read)
-		delete(record.Counters, protocol.BytesRead)
-		delete(record.Counters, protocol.BytesReadLocally)
+	take := func(name string) int64 {
+		defer delete(record.Counters, name)
+		return record.Counters[name]
 	}
+	if read, local := take(protocol.BytesRead), take(protocol.BytesReadLocally); read > 0 {
+		record.BytesRead, record.LocalShare = read, float64(local)/float64(read)
+	}
+	record.BytesShuffled += take(protocol.BytesShuffled)
+	record.BadRecords += take(protocol.BadRecords)
 	return record
 }

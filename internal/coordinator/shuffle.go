@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/shuffle"
 	"github.com/grid/grid/internal/store"
@@ -47,6 +48,22 @@ func (s *shuffleState) apply(entry store.JournalEntry) {
 			s.reduced[result.Index] = result
 		}
 	}
+}
+
+// outputs returns what each mapper has made. It fails unless all are done.
+func (s *shuffleState) outputs() (outputs []protocol.MapOutput, err error) {
+	outputs = make([]protocol.MapOutput, len(s.mapped))
+	for j := 0; j < len(outputs) && err == nil; j++ {
+		outputs[j], err = codec.Unmarshal[protocol.MapOutput](s.mapped[j].Value)
+	}
+	return outputs, err
+}
+
+func (s *shuffleState) badRecords() (n int64) {
+	for _, result := range s.mapped {
+		n += result.Counters[protocol.BadRecords]
+	}
+	return n
 }
 
 // note applies an entry and queues it, as part of the one before if both are results of one stage.

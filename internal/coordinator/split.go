@@ -44,7 +44,7 @@ func (r *run) runSplit(ctx context.Context) (protocol.Outcome, error) {
 			stop(err)
 		}
 	}()
-	result, err := r.drive(ctx, "reduce", protocol.StepFold, nil)
+	result, err := r.drive(ctx, "reduce", protocol.StepFold, nil, r.answer)
 	stop(cmp.Or(err, dispatch.ErrEnough))
 	<-jobsEnded
 	r.count(result.Counters)
@@ -52,7 +52,7 @@ func (r *run) runSplit(ctx context.Context) (protocol.Outcome, error) {
 }
 
 func (r *run) split(ctx context.Context) error {
-	result, err := r.drive(ctx, "split", protocol.StepSplit, r.spec.Arg.Value)
+	result, err := r.drive(ctx, "split", protocol.StepSplit, r.spec.Arg.Value, r.answer)
 	if err != nil {
 		return err
 	}
@@ -83,14 +83,14 @@ func (r *run) place(ctx context.Context, jobs protocol.JobList) (placed protocol
 	return placed, nil
 }
 
-// drive runs a split or a reduce.
-func (r *run) drive(ctx context.Context, name string, step protocol.Step, arg codec.Raw) (protocol.Result, error) {
+// drive runs a split, a reduce or a flow.
+func (r *run) drive(ctx context.Context, name string, step protocol.Step, arg codec.Raw, answer dispatch.Answerer) (protocol.Result, error) {
 	return r.Dispatcher.One(ctx, dispatch.Plan{
 		Work:    r.spec.Work(protocol.LaneDriver),
 		Nodes:   r.driverNodes(r.spec.Binary),
 		Retries: r.spec.Policy.Retries,
 		Log:     r.log.add,
-		Answer:  r.answer,
+		Answer:  answer,
 	}, name, step, arg)
 }
 
@@ -111,7 +111,10 @@ func (r *run) runListed(ctx context.Context, name string, step protocol.Step) er
 	accept := func(_ string, result protocol.Result) error {
 		r.count(result.Counters)
 		r.checkpoints.drop(result.Index)
-		return r.ledger.add(result)
+		if err := r.ledger.add(result); err != nil || result.Counters[protocol.BadRecords] == 0 {
+			return err
+		}
+		return r.checkRejects(r.snapshot().BadRecords, result)
 	}
 	return r.Dispatcher.RunStage(ctx, r.jobPlan(), dispatch.Stage{
 		Name: name, Step: step, Jobs: jobs, Done: done, Accept: accept,

@@ -18,6 +18,7 @@ type Command struct {
 	Arg    *string `json:"arg,omitempty"` // JSON, or plain text for a string
 
 	Inputs  []string      `json:"inputs,omitempty"`
+	Left    int           `json:"left,omitempty"` // how many of them are a join's first input
 	Reading input.Options `json:"reading,omitzero"`
 
 	Output string        `json:"output,omitempty"` // a file, dataset:NAME or cache:NAME

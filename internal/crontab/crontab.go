@@ -34,6 +34,7 @@ type Status struct {
 	Task   string   `json:"task"`
 	Arg    *string  `json:"arg,omitempty"`
 	Inputs []string `json:"inputs,omitempty"`
+	Left   int      `json:"left,omitempty"` // how many of them are a join's first input
 	Output string   `json:"output,omitempty"`
 	Merge  bool     `json:"merge,omitempty"`
 
@@ -45,6 +46,7 @@ type Status struct {
 	Labels      map[string]string `json:"labels,omitempty"`
 	Priority    int               `json:"priority"`
 	Retries     int               `json:"retries"`
+	MaxBad      int64             `json:"max_bad_records,omitempty"`
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
 	Timeout     time.Duration     `json:"timeout,omitempty"`
 	MemoryLimit int64             `json:"memory_limit,omitempty"`
@@ -55,10 +57,10 @@ func statusOf(a store.Agenda, now time.Time) (Status, error) {
 	p := a.Policy
 	s := Status{
 		Name: a.Name, Spec: a.Spec, Zone: a.Zone, Paused: a.Paused, Next: []time.Time{},
-		Plugin: a.Plugin, Task: a.Task, Arg: a.Arg, Inputs: a.Inputs, Output: a.Output, Merge: a.Merge,
+		Plugin: a.Plugin, Task: a.Task, Arg: a.Arg, Inputs: a.Inputs, Left: a.Left, Output: a.Output, Merge: a.Merge,
 		Overlap: a.Overlap, Missed: a.Missed, Window: a.Window, Webhook: a.WebhookHost(),
 		Labels: p.Labels, Priority: p.Priority, Retries: p.Retries, JobTimeout: p.JobTimeout, Timeout: p.Timeout,
-		MemoryLimit: p.MemoryLimit, Env: slices.Sorted(maps.Keys(p.Env)),
+		MaxBad: p.MaxBad, MemoryLimit: p.MemoryLimit, Env: slices.Sorted(maps.Keys(p.Env)),
 	}
 	spec, err := a.Ticks()
 	if err != nil {

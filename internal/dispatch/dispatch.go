@@ -53,9 +53,11 @@ type Plan struct {
 	Log      func([]protocol.LogLine)             // optional
 	Progress func(stages []job.Stage, reruns int) // optional
 
-	// Answer serves what a split or a fold asks about its run.
-	Answer func(context.Context, protocol.Question) (protocol.Answer, error)
+	Answer Answerer // optional
 }
+
+// An Answerer serves what a split, a fold or a flow asks about its run.
+type Answerer func(context.Context, protocol.Question) (protocol.Answer, error)
 
 // ErrEnough, as the cause of a cancelled context, ends a session without blaming it.
 var ErrEnough = errors.New("no more results are needed")

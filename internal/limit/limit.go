@@ -21,6 +21,12 @@ const (
 	// Jobs is the largest number of jobs that one split may return.
 	Jobs = 10_000_000
 
+	// FlowSteps is the largest number of steps that one flow may run.
+	FlowSteps = 10_000
+
+	// FlowDepth is how many flows may be within one another.
+	FlowDepth = 8
+
 	// RecordKey is the size in bytes of the longest key in a cache. Escaped, it fits a NATS subject.
 	RecordKey = 1 << 10
 

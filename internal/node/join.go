@@ -15,6 +15,7 @@ import (
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/steward"
 	"github.com/grid/grid/internal/worker"
@@ -125,8 +126,13 @@ func (n *node) serveRuns(caches *router.Router) error {
 	if err != nil {
 		return err
 	}
+	var end func()
+	n.conn, end, err = remote.Within(n.nc, n.roster, n.store, n.Log)
+	if n.onStop(end); err != nil {
+		return err
+	}
 	n.coordinator, err = coordinator.New(coordinator.Config{
-		Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Dispatcher: dispatcher, Router: caches, Log: n.Log,
+		Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Dispatcher: dispatcher, Router: caches, Conn: n.conn, Log: n.Log,
 	})
 	return err
 }

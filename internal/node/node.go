@@ -20,6 +20,7 @@ import (
 	"github.com/grid/grid/internal/coordinator"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
+	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/taskuser"
 	"github.com/grid/grid/internal/wait"
@@ -41,6 +42,7 @@ type node struct {
 	worker  *worker.Worker
 
 	// A compute-only node has neither.
+	conn        *remote.Conn // with which it submits runs
 	coordinator *coordinator.Coordinator
 	partitions  *partition.Service
 

@@ -8,7 +8,6 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/grid/grid/internal/home"
-	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/steward"
 	"github.com/grid/grid/internal/timekeeper"
 	"github.com/grid/grid/internal/token"
@@ -48,12 +47,7 @@ func (n *node) serve(ctx context.Context, fatal func(error)) error {
 
 // keepTime looks after schedules until the node should stop.
 func (n *node) keepTime(ctx context.Context) error {
-	conn, end, err := remote.Within(n.nc, n.roster, n.store, n.Log)
-	defer end()
-	if err != nil {
-		return err
-	}
-	keeper, err := timekeeper.Start(timekeeper.Config{Self: n.self, Bus: n.bus, Roster: n.roster, Conn: conn, Folders: n.AllowedDirs, Log: n.Log})
+	keeper, err := timekeeper.Start(timekeeper.Config{Self: n.self, Bus: n.bus, Roster: n.roster, Conn: n.conn, Folders: n.AllowedDirs, Log: n.Log})
 	if err != nil {
 		return err
 	}

@@ -33,19 +33,24 @@ const (
 	KindSplit     Kind = "split"     // split, jobs and reduce
 	KindKeyed     Kind = "keyed"     // map, shuffle and reduce
 	KindTransform Kind = "transform" // map only
+	KindFlow      Kind = "flow"      // runs other tasks
 )
 
 // TaskInfo is what a plugin says about one of its tasks.
 type TaskInfo struct {
-	Name      string `json:"name"`
-	Kind      Kind   `json:"kind"`
-	Lines     bool   `json:"lines,omitempty"` // its records are lines of text
-	Pairs     bool   `json:"pairs,omitempty"` // its rows are keys with values
-	Unordered bool   `json:"unordered,omitempty"`
-	Speculate bool   `json:"speculate,omitempty"`
+	Name       string `json:"name"`
+	Kind       Kind   `json:"kind"`
+	Lines      bool   `json:"lines,omitempty"`       // its records are lines of text
+	Join       bool   `json:"join,omitempty"`        // it has a second input,
+	RightLines bool   `json:"right_lines,omitempty"` // whose records are lines
+	Rows       bool   `json:"rows,omitempty"`        // it gives rows, rather than one value
+	Top        bool   `json:"top,omitempty"`         // of which only the best count
+	Pairs      bool   `json:"pairs,omitempty"`       // its rows are keys with values
+	Unordered  bool   `json:"unordered,omitempty"`
+	Speculate  bool   `json:"speculate,omitempty"`
 }
 
-// ReadsInput reports whether the task reads records and writes rows, rather than giving one value.
+// ReadsInput reports whether the task has jobs that read records.
 func (t TaskInfo) ReadsInput() bool { return t.Kind == KindKeyed || t.Kind == KindTransform }
 
 // Task finds a task by name. The empty name stands for the only one.

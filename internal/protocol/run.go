@@ -7,6 +7,7 @@ import (
 	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/shuffle"
 	"github.com/grid/grid/job"
 )
 
@@ -19,6 +20,7 @@ type Policy struct {
 	Prefer      string            `json:"prefer,omitempty"` // which copies of partitions the jobs go to
 	Priority    int               `json:"priority,omitempty"`
 	Retries     int               `json:"retries"`
+	MaxBad      int64             `json:"max_bad,omitempty"` // records that may be passed over
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
 	Timeout     time.Duration     `json:"timeout,omitempty"` // of the whole run, from its submission
 	MemoryLimit int64             `json:"memory_limit,omitempty"`
@@ -27,8 +29,8 @@ type Policy struct {
 
 // Validate refuses settings that have no meaning.
 func (p Policy) Validate() error {
-	if p.Retries < 0 || p.JobTimeout < 0 || p.Timeout < 0 || p.MemoryLimit < 0 {
-		return errors.New("retries, timeouts and memory limits cannot be negative")
+	if p.Retries < 0 || p.MaxBad < 0 || p.JobTimeout < 0 || p.Timeout < 0 || p.MemoryLimit < 0 {
+		return errors.New("retries, bad records, timeouts and memory limits cannot be negative")
 	}
 	_, err := affinity.ParsePreference(p.Prefer)
 	return errors.Join(err, checkEnv(p.Env))
@@ -42,16 +44,26 @@ type Spec struct {
 	Arg    Arg      `json:"arg"`
 	Policy Policy   `json:"policy"`
 
-	Input  []block.Span `json:"input,omitempty"`
-	Caches []string     `json:"caches,omitempty"` // more input
-	Near   *job.Data    `json:"near,omitempty"`   // for a task of one job
-	Upload string       `json:"upload,omitempty"` // owns the blobs that the client sent for this run alone
+	Input    Source    `json:"input,omitzero"`
+	Right    Source    `json:"right,omitzero"`      // the second input of a join
+	HasInput bool      `json:"has_input,omitempty"` // if only an empty one
+	Near     *job.Data `json:"near,omitempty"`      // for a task of one job
+	Upload   string    `json:"upload,omitempty"`    // owns the blobs that the client sent for this run alone
 
 	Sink      Sink `json:"sink,omitzero"`
 	KeepLocal bool `json:"keep_local,omitempty"`
 
 	Scheduled *Scheduled `json:"scheduled,omitempty"`
 	Schedule  string     `json:"schedule,omitempty"` // whose tick it is
+
+	Flow  string `json:"flow,omitempty"`  // the run whose step it is
+	Depth int    `json:"depth,omitempty"` // how many flows it is within
+}
+
+// A Source is the records that a run reads.
+type Source struct {
+	Spans  []block.Span `json:"spans,omitempty"`
+	Caches []string     `json:"caches,omitempty"`
 }
 
 // Work returns what the run's batches in a lane share.
@@ -75,9 +87,10 @@ type Sink struct {
 
 // An Outcome is what a run gave: a value, or rows.
 type Outcome struct {
-	Single bool         `json:"single,omitempty"` // it is Value
-	Value  codec.Raw    `json:"value,omitempty"`
-	Spans  []block.Span `json:"spans,omitempty"`
+	Single  bool         `json:"single,omitempty"` // it is Value
+	Value   codec.Raw    `json:"value,omitempty"`
+	Spans   []block.Span `json:"spans,omitempty"`
+	Rejects Rejects      `json:"rejects,omitzero"`
 
 	Sink     Sink   `json:"sink,omitzero"`
 	Replaces string `json:"replaces,omitempty"` // the owner of the dataset's blobs, or the cache's content
@@ -86,10 +99,33 @@ type Outcome struct {
 	Counters map[string]int64 `json:"counters,omitempty"`
 }
 
+// A Recipe is what it takes to run a job again, of a run that did not succeed.
+type Recipe struct {
+	Work   Work            `json:"work"`
+	Kind   Kind            `json:"kind"`
+	Jobs   []codec.Raw     `json:"jobs"`             // the arguments of the jobs, or of the mappers
+	Ranges []shuffle.Range `json:"ranges,omitempty"` // of the reducers
+	Paired bool            `json:"paired,omitempty"` // see [Mappers]
+}
+
+// Mappers returns those, of so many, whose output a reducer reads. Reducers are paired if each
+// joins one partition of two caches.
+func Mappers(reducer, mappers int, paired bool) (read []int) {
+	if paired {
+		return []int{reducer, reducer + mappers/2}
+	}
+	for m := range mappers {
+		read = append(read, m)
+	}
+	return read
+}
+
 // The counters that Grid keeps for itself. Their names are not text, so no task's can match them.
 const (
 	BytesRead        = "\xffread"
 	BytesReadLocally = "\xfflocal"
+	BytesShuffled    = "\xffshuffled"
+	BadRecords       = "\xffbad"
 )
 
 // A Watch asks a run's coordinator for news.

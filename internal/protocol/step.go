@@ -1,6 +1,9 @@
 package protocol
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/cacheop"
@@ -22,6 +25,8 @@ const (
 	StepMap                   // ReadJob → MapOutput
 	StepReduce                // ReduceJob → Part
 	StepTransform             // ReadJob → Part
+	StepTop                   // ReadJob of each job's best rows → Part
+	StepFlow                  // the task's argument, asking for other runs → its value, or the key of the run with its rows
 )
 
 // An Arg is a task's argument as the submitter gave it. Neither field set means the zero value.
@@ -63,21 +68,45 @@ type Desk struct {
 
 // A ReadJob is a stretch of input for a mapper or a transform.
 type ReadJob struct {
-	Spans []block.Span  `json:"spans"`
-	Cache *cacheop.Scan `json:"cache,omitempty"` // in place of spans
-	Desk  Desk          `json:"desk"`
+	Spans  []block.Span  `json:"spans"`
+	Cache  *cacheop.Scan `json:"cache,omitempty"`   // in place of spans
+	Right  bool          `json:"right,omitempty"`   // it is of a join's second input
+	MaxBad int64         `json:"max_bad,omitempty"` // how many bad records may be passed over
+
+	// Partitions is the cache's number of them, if the mapper is to find out whether it is [MapOutput.Confined].
+	Partitions int `json:"partitions,omitempty"`
+
+	Desk Desk `json:"desk"`
 }
 
 // A MapOutput is the sorted pairs of one map job.
 type MapOutput struct {
-	File   string         `json:"file"` // on the node that ran the job
-	Sorted shuffle.Output `json:"sorted"`
+	File     string         `json:"file"` // on the node that ran the job
+	Sorted   shuffle.Output `json:"sorted"`
+	Right    bool           `json:"right,omitempty"`
+	Confined bool           `json:"confined,omitempty"` // all keys, as affinity keys, are of the partition that was read
+	Rejects  Rejects        `json:"rejects,omitzero"`
+}
+
+// MapFile returns where the output is.
+func (o *MapOutput) MapFile() MapFile {
+	return MapFile{File: o.File, Runs: o.Sorted.Runs, Right: o.Right}
 }
 
 // A MapFile is as much of a [MapOutput] as it takes to find keys in it.
 type MapFile struct {
-	File string        `json:"file"`
-	Runs []shuffle.Run `json:"runs"`
+	File  string        `json:"file"`
+	Runs  []shuffle.Run `json:"runs"`
+	Right bool          `json:"right,omitempty"`
+}
+
+// Locate returns the extents that hold a range of keys. The file must be on this machine.
+func (f MapFile) Locate(keys shuffle.Range) ([]shuffle.Extent, error) {
+	extents, err := shuffle.Locate(f.File, f.Runs, keys)
+	for i := range extents {
+		extents[i].Right = f.Right
+	}
+	return extents, err
 }
 
 // A ReduceJob is a range of keys for a reducer.
@@ -88,8 +117,34 @@ type ReduceJob struct {
 	Desk    Desk                 `json:"desk"`
 }
 
+// Input returns what the job reads, once the worker has filled it in.
+func (j *ReduceJob) Input() shuffle.Input {
+	return shuffle.Input{Extents: j.Extents, Budget: j.Desk.Budget, TempDir: j.Desk.Temp}
+}
+
 // A Part is the output rows of one job, numbered from 1.
 type Part struct {
+	Spans   []block.Span `json:"spans"`
+	Rows    int64        `json:"rows"`
+	Rejects Rejects      `json:"rejects,omitzero"`
+}
+
+// Rejects are the bad records that have been passed over, as rows of [job.Reject].
+type Rejects struct {
+	Count int64        `json:"count"`
+	First string       `json:"first"` // its place and fault
 	Spans []block.Span `json:"spans"`
-	Rows  int64        `json:"rows"`
+}
+
+// Add appends later rejects.
+func (r *Rejects) Add(later Rejects) {
+	r.Count, r.First, r.Spans = r.Count+later.Count, cmp.Or(r.First, later.First), append(r.Spans, later.Spans...)
+}
+
+// Within returns a permanent error if there are more than the user allows.
+func (r *Rejects) Within(most int64) error {
+	if r.Count <= most {
+		return nil
+	}
+	return job.Fail("", fmt.Errorf("more bad records than the %d that --max-bad-records allows, such as %s", most, r.First))
 }

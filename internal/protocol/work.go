@@ -14,7 +14,7 @@ import (
 
 // Version is spoken between a node and a task process. Raise it with any change that an older
 // plugin would misunderstand.
-const Version = 2
+const Version = 3
 
 // A Lane says which of a node's slots a session's jobs take.
 type Lane uint8
@@ -110,6 +110,7 @@ type Question struct {
 	Cache    *cacheop.Call `json:"cache,omitempty"`
 	Save     []byte        `json:"save,omitempty"`    // a checkpoint
 	Results  *int          `json:"results,omitempty"` // the jobs' results, from this position on
+	Flow     *FlowQuestion `json:"flow,omitempty"`
 }
 
 // An Answer replies to a [Question].
@@ -118,6 +119,7 @@ type Answer struct {
 	Results []codec.Raw    `json:"results,omitempty"` // none, if none came in time
 	Cache   *cacheop.Reply `json:"cache,omitempty"`
 	Last    bool           `json:"last,omitempty"`
+	Flow    *FlowAnswer    `json:"flow,omitempty"`
 }
 
 // A LogLine is a record from a job's logger, or a line that a task process printed.

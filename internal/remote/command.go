@@ -22,7 +22,7 @@ func NewSubmission(c cron.Command) (s Submission, err error) {
 	s = Submission{
 		Task:   c.Task,
 		Arg:    protocol.Arg{Text: c.Arg},
-		Input:  Input{Sources: c.Inputs, Options: c.Reading},
+		Input:  Input{Sources: c.Inputs, Left: c.Left, Options: c.Reading},
 		Sink:   protocol.Sink{Merge: c.Merge},
 		Near:   c.Near,
 		Policy: c.Policy,

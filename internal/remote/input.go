@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/input"
+	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/record"
 	"github.com/grid/grid/internal/store"
 )
@@ -26,7 +28,9 @@ const (
 
 // Input is where records come from.
 type Input struct {
-	Sources []string // files, folders, globs, "-" and datasets
+	Sources []string                   // files, folders, globs, "-", datasets and caches
+	Left    int                        // how many of them are a join's first input; the rest are its second
+	Known   map[string]protocol.Source // optional; sources that need no loading, by name
 	Options input.Options
 	Stdin   io.Reader
 
@@ -41,24 +45,40 @@ type loader struct {
 	conn    *Conn
 	inPlace bool
 	owner   string
+	lenient bool          // bad records are the run's to find
 	writer  *store.Writer // nil until something is stored
 }
 
-// load returns the spans of all sources, in order. If it fails, nothing stays stored.
-func (l *loader) load(ctx context.Context) (spans []block.Span, err error) {
-	if err := l.Options.Validate(); err != nil {
-		return nil, err
+// load has read fill in spans. If it fails, nothing stays stored.
+func (l *loader) load(ctx context.Context, read func() error) error {
+	err := l.Options.Validate()
+	if err == nil {
+		err = read()
 	}
-	spans, err = l.loadSources(ctx)
 	if l.writer != nil {
-		if stored := l.writer.Close(); err == nil {
-			err = stored
-		}
+		err = cmp.Or(err, l.writer.Close())
 	}
 	if err != nil {
 		l.discard(ctx)
 	}
-	return spans, err
+	return err
+}
+
+// loadInput fills in what a run reads.
+func (l *loader) loadInput(ctx context.Context, spec *protocol.Spec) error {
+	return l.load(ctx, func() (err error) {
+		switch options, task := l.Options, spec.Task; {
+		case task.Kind == protocol.KindFlow: // its steps may read lines or records, as from a dataset
+			spec.Input, err = l.source(ctx, l.Sources, options)
+		case !task.Join:
+			spec.Input, err = l.source(ctx, l.Sources, options.For(task.Lines))
+		default:
+			if spec.Input, err = l.source(ctx, l.Sources[:l.Left], options.For(task.Lines)); err == nil {
+				spec.Right, err = l.source(ctx, l.Sources[l.Left:], options.For(task.RightLines))
+			}
+		}
+		return err
+	})
 }
 
 // discard drops what was stored. What it cannot drop is swept later.
@@ -70,60 +90,74 @@ func (l *loader) discard(ctx context.Context) {
 	}
 }
 
-func (l *loader) loadSources(ctx context.Context) (spans []block.Span, err error) {
-	sources, err := l.expand(ctx)
-	if err != nil {
-		return nil, err
+// source returns the caches among the names, and the spans of all others in order.
+func (l *loader) source(ctx context.Context, names []string, options input.Options) (source protocol.Source, err error) {
+	if source.Caches, err = l.conn.caches(ctx, names); err != nil {
+		return source, err
 	}
-	for _, load := range sources {
+	loads, err := l.expand(ctx, names, &options)
+	if err != nil {
+		return source, err
+	}
+	for _, load := range loads {
 		more, err := load()
 		if err != nil {
-			return nil, err
+			return source, err
 		}
-		spans = append(spans, more...)
-		l.Options.Preceding += block.Size(more)
+		source.Spans = append(source.Spans, more...)
+		options.Preceding += block.Size(more)
 	}
-	return spans, nil
+	for _, name := range names {
+		source.Caches = append(source.Caches, l.Known[name].Caches...)
+	}
+	source.Caches = distinct(source.Caches)
+	return source, nil
+}
+
+// distinct leaves out repeats.
+func distinct(names []string) (once []string) {
+	for _, name := range names {
+		if !slices.Contains(once, name) {
+			once = append(once, name)
+		}
+	}
+	return once
 }
 
 // expand returns how to load each dataset and file, in order and once each.
-func (l *loader) expand(ctx context.Context) (loads []func() ([]block.Span, error), err error) {
-	sources := l.Sources
-	var patterns []string
-	files := 0
-	for i, source := range sources {
-		name, isDataset := strings.CutPrefix(source, DatasetPrefix)
-		if !isDataset {
-			patterns = append(patterns, source)
-		}
-		if isDataset || i == len(sources)-1 {
-			// Expanding all patterns so far leaves out the files that earlier ones have matched.
-			all, err := input.Expand(patterns)
+func (l *loader) expand(ctx context.Context, names []string, options *input.Options) (loads []func() ([]block.Span, error), err error) {
+	var listing input.Listing
+	for i, name := range names {
+		dataset, isDataset := strings.CutPrefix(name, DatasetPrefix)
+		switch known, isKnown := l.Known[name]; {
+		case strings.HasPrefix(name, CachePrefix), (isKnown || isDataset) && slices.Contains(names[:i], name):
+		case isKnown:
+			loads = append(loads, func() ([]block.Span, error) { return known.Spans, nil })
+		case isDataset:
+			loads = append(loads, func() ([]block.Span, error) {
+				d, err := l.conn.Store.Dataset(ctx, dataset)
+				return d.Spans, err
+			})
+		default:
+			files, err := listing.Add(name)
 			if err != nil {
 				return nil, err
 			}
-			for ; files < len(all); files++ {
-				file := all[files]
-				loads = append(loads, func() ([]block.Span, error) { return l.loadFile(ctx, file) })
+			for _, file := range files {
+				loads = append(loads, func() ([]block.Span, error) { return l.loadFile(ctx, file, *options) })
 			}
-		}
-		if isDataset && !slices.Contains(sources[:i], source) {
-			loads = append(loads, func() ([]block.Span, error) {
-				d, err := l.conn.Store.Dataset(ctx, name)
-				return d.Spans, err
-			})
 		}
 	}
 	return loads, nil
 }
 
-func (l *loader) loadFile(ctx context.Context, name string) ([]block.Span, error) {
+func (l *loader) loadFile(ctx context.Context, name string, options input.Options) ([]block.Span, error) {
 	if l.Admit != nil {
 		if err := l.Admit(name); err != nil {
 			return nil, err
 		}
 	}
-	source, err := input.Open(name, l.Stdin, l.Options)
+	source, err := input.Open(name, l.Stdin, options)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +204,7 @@ func (l *loader) send(ctx context.Context, source *input.Source, span block.Span
 		l.writer = l.conn.Store.NewWriter(ctx, l.owner)
 	}
 	err := eachBlock(ctx, source, func(b block.Block, data []byte) error {
-		if err := record.Check(&span, b, data); err != nil {
+		if err := record.Check(&span, b, data); err != nil && !l.lenient {
 			return err
 		}
 		if l.Sent != nil {
@@ -203,13 +237,21 @@ func (c *Conn) PutDataset(ctx context.Context, name string, in Input) error {
 	if err := store.CheckName(name); err != nil {
 		return err
 	}
+	if in.Left != 0 {
+		return errors.New("a dataset has no right side")
+	}
 	for _, source := range in.Sources {
 		if source != "" && !IsPath(source) {
 			return fmt.Errorf("%s: a dataset is made from files, or by a task's --output", source)
 		}
 	}
-	var err error
-	if d.Spans, err = (&loader{Input: in, conn: c, owner: d.Owner}).load(ctx); err != nil {
+	l := &loader{Input: in, conn: c, owner: d.Owner}
+	err := l.load(ctx, func() error {
+		source, err := l.source(ctx, in.Sources, in.Options)
+		d.Spans = source.Spans
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return c.Store.PutDataset(ctx, d)

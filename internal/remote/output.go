@@ -37,23 +37,18 @@ func (c *Conn) Rows(ctx context.Context, outcome protocol.Outcome) iter.Seq2[[]b
 	case len(outcome.Spans) > 0 && outcome.Spans[0].Blob != "":
 		return c.Store.Blocks(ctx, outcome.Spans)
 	}
-	return func(yield func([]byte, error) bool) {
-		stopped := errors.New("the reader has stopped")
-		for _, span := range outcome.Spans {
-			err := c.eachFileBlock(ctx, span, func(_ block.Block, data []byte) error {
-				if ctx.Err() == nil && !yield(data, nil) {
-					return stopped
-				}
+	return block.Contents(outcome.Spans, func(span block.Span, do func(block.Block, []byte) error) error {
+		err := c.eachFileBlock(ctx, span, func(b block.Block, data []byte) error {
+			if ctx.Err() != nil {
 				return context.Cause(ctx)
-			})
-			if err != nil {
-				if !errors.Is(err, stopped) {
-					yield(nil, fmt.Errorf("read the output: %w", err))
-				}
-				return
 			}
+			return do(b, data)
+		})
+		if err != nil {
+			return fmt.Errorf("read the output: %w", err)
 		}
-	}
+		return nil
+	})
 }
 
 // eachFileBlock reads output that a lone node has kept in a file.

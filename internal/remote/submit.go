@@ -3,6 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/input"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
@@ -39,27 +41,10 @@ type Submission struct {
 
 // Submit returns the id of a run once that is stored durably. An error says if the run may exist.
 func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) {
-	spec, err := s.spec()
-	if err := cmp.Or(err, c.Store.Room()); err != nil {
+	spec, l, err := c.prepare(ctx, s)
+	if err != nil {
 		return "", err
 	}
-	if err := c.noteUse(ctx, s.Plugin); err != nil {
-		return "", err
-	}
-	direct := c.local != "" && !s.Detached
-	l := &loader{Input: s.Input, conn: c, inPlace: direct, owner: ident.New()}
-	l.Options = l.Options.For(spec.Task.Lines)
-	spec.KeepLocal = direct && s.Sink == protocol.Sink{}
-	if l.Sources, err = c.takeCaches(ctx, spec, l.Sources); err != nil {
-		return "", err
-	}
-	if spec.Input, err = l.load(ctx); err != nil {
-		return "", err
-	}
-	if l.writer != nil {
-		spec.Upload = l.owner
-	}
-	spec.ID = cmp.Or(s.ID, ident.New())
 	switch err := c.handIn(ctx, spec); {
 	case bus.Refused(err):
 		l.discard(ctx)
@@ -70,6 +55,32 @@ func (c *Conn) Submit(ctx context.Context, s Submission) (id string, err error) 
 	return spec.ID, nil
 }
 
+// Prepare returns the spec of a run without files, for a coordinator to submit by itself.
+func (c *Conn) Prepare(ctx context.Context, s Submission) (*protocol.Spec, error) {
+	spec, _, err := c.prepare(ctx, s)
+	return spec, err
+}
+
+func (c *Conn) prepare(ctx context.Context, s Submission) (*protocol.Spec, *loader, error) {
+	spec, err := s.spec()
+	if err := cmp.Or(err, c.Store.Room()); err != nil {
+		return nil, nil, err
+	}
+	if err := cmp.Or(c.noteUse(ctx, s.Plugin), c.checkSink(ctx, spec)); err != nil {
+		return nil, nil, err
+	}
+	direct := c.local != "" && !s.Detached
+	l := &loader{Input: s.Input, conn: c, inPlace: direct, owner: ident.New(), lenient: s.Policy.MaxBad > 0}
+	if err := l.loadInput(ctx, spec); err != nil {
+		return nil, nil, err
+	}
+	if l.writer != nil {
+		spec.Upload = l.owner
+	}
+	spec.ID, spec.KeepLocal = cmp.Or(s.ID, ident.New()), direct && s.Sink == protocol.Sink{}
+	return spec, l, nil
+}
+
 // Rehearse returns the error that Submit would, but looks at no files and starts no run.
 // The pending sources need not exist yet.
 func (c *Conn) Rehearse(ctx context.Context, s Submission, pending []string) error {
@@ -78,8 +89,10 @@ func (c *Conn) Rehearse(ctx context.Context, s Submission, pending []string) err
 		return err
 	}
 	present := slices.DeleteFunc(slices.Clone(s.Input.Sources), func(source string) bool { return slices.Contains(pending, source) })
-	others, err := c.takeCaches(ctx, spec, present)
-	for _, source := range others {
+	if _, err = c.caches(ctx, present); err == nil {
+		err = c.checkSink(ctx, spec)
+	}
+	for _, source := range present {
 		if name, isDataset := strings.CutPrefix(source, DatasetPrefix); isDataset && err == nil {
 			_, err = c.Store.Dataset(ctx, name)
 		}
@@ -94,29 +107,24 @@ func (c *Conn) Rehearse(ctx context.Context, s Submission, pending []string) err
 	return err
 }
 
-// takeCaches checks the caches that a run reads and writes, and returns its other sources.
-func (c *Conn) takeCaches(ctx context.Context, spec *protocol.Spec, sources []string) (others []string, err error) {
+// caches checks those among the sources, and returns their full names.
+func (c *Conn) caches(ctx context.Context, sources []string) (names []string, _ error) {
 	for _, source := range sources {
-		name, isCache := strings.CutPrefix(source, CachePrefix)
-		if !isCache {
-			others = append(others, source)
-			continue
-		}
-		info, err := cacheop.Open(ctx, c.Router, name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(spec.Caches, info.Name) {
-			spec.Caches = append(spec.Caches, info.Name)
+		if name, isCache := strings.CutPrefix(source, CachePrefix); isCache {
+			info, err := cacheop.Open(ctx, c.Router, name)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, info.Name)
 		}
 	}
-	if spec.Sink.Cache != "" {
-		err = c.checkSink(ctx, spec)
-	}
-	return others, err
+	return names, nil
 }
 
-func (c *Conn) checkSink(ctx context.Context, spec *protocol.Spec) (err error) {
+func (c *Conn) checkSink(ctx context.Context, spec *protocol.Spec) error {
+	if spec.Sink.Cache == "" {
+		return nil
+	}
 	name, namespace, err := cacheop.ParseName(spec.Sink.Cache)
 	if err != nil {
 		return err
@@ -160,6 +168,7 @@ func (s *Submission) spec() (*protocol.Spec, error) {
 		Arg:       s.Arg,
 		Policy:    s.Policy,
 		Sink:      s.Sink,
+		HasInput:  len(s.Input.Sources) > 0,
 		Near:      s.Near,
 		Scheduled: s.Scheduled,
 		Schedule:  s.Schedule,
@@ -167,18 +176,17 @@ func (s *Submission) spec() (*protocol.Spec, error) {
 }
 
 func (s *Submission) check(task protocol.TaskInfo) error {
-	switch given := len(s.Input.Sources) > 0; {
-	case task.ReadsInput() && !given:
-		return fmt.Errorf("task %q reads records; give it --input with a file, a folder, a glob, -, dataset:NAME or cache:NAME", task.Name)
-	case !task.ReadsInput() && given:
-		return fmt.Errorf("task %q reads no input; give it --arg or --arg-file instead", task.Name)
+	if err := s.Input.suits(task); err != nil {
+		return err
+	}
+	switch {
 	case len(s.Arg.Value) > limit.Value || (s.Arg.Text != nil && len(*s.Arg.Text) > limit.Value):
 		return ErrArgTooLarge
 	case task.Kind == protocol.KindRecord:
 		return wrongKind(task)
 	case s.Near != nil && task.Kind != protocol.KindFunc:
 		return fmt.Errorf("task %q places its own jobs; only a task.Func can be sent near a key", task.Name)
-	case s.Sink.Cache != "" && !task.ReadsInput():
+	case s.Sink.Cache != "" && !task.Rows:
 		return fmt.Errorf("task %q gives one value, which has no key for a cache", task.Name)
 	case s.Sink.Dataset != "":
 		if err := store.CheckName(s.Sink.Dataset); err != nil {
@@ -186,6 +194,22 @@ func (s *Submission) check(task protocol.TaskInfo) error {
 		}
 	}
 	return cmp.Or(s.Policy.Validate(), s.Input.Options.Validate())
+}
+
+func (in *Input) suits(task protocol.TaskInfo) error {
+	switch given := len(in.Sources); {
+	case task.Join && (in.Left < 1 || in.Left >= given):
+		return fmt.Errorf("task %q is a join; give it --left and --right, and no --input", task.Name)
+	case !task.Join && in.Left != 0:
+		return fmt.Errorf("task %q is not a join, so it takes no --left or --right", task.Name)
+	case slices.Contains(in.Sources[:in.Left], input.Stdin) && slices.Contains(in.Sources[in.Left:], input.Stdin):
+		return errors.New("standard input can be only one side of a join")
+	case task.ReadsInput() && given == 0:
+		return fmt.Errorf("task %q reads records; give it --input with a file, a folder, a glob, -, dataset:NAME or cache:NAME", task.Name)
+	case !task.ReadsInput() && task.Kind != protocol.KindFlow && given > 0:
+		return fmt.Errorf("task %q reads no input; give it --arg or --arg-file instead", task.Name)
+	}
+	return nil
 }
 
 // ErrArgTooLarge refuses an argument past [limit.Value].

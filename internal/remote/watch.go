@@ -59,8 +59,13 @@ func (f *follower) look(ctx context.Context) (final job.Run, over bool, err erro
 	if record.State.Over() {
 		return record.Run, true, f.tellStored(ctx, record.Run)
 	}
-	final, err = f.watch(ctx, record.Holder)
-	return final, err == nil, nil
+	if final, err = f.watch(ctx, record.Holder); err == nil {
+		return final, true, nil
+	}
+	if record, err = f.conn.Store.Run(ctx, f.id); err != nil || !record.State.Over() {
+		return job.Run{}, false, err
+	}
+	return record.Run, true, f.tellStored(ctx, record.Run) // it ended in between, which is worth no pause
 }
 
 // watch follows the run for as long as one node coordinates it.

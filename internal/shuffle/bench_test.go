@@ -107,7 +107,7 @@ func BenchmarkReduceLines(b *testing.B) {
 	extents := file.extents(b, Range{})
 	b.SetBytes(file.Bytes)
 	for b.Loop() {
-		must(b, Reduce(b.Context(), extents, benchBudget, b.TempDir(), func(_ string, values iter.Seq[struct{}]) error {
+		must(b, Reduce(b.Context(), Input{extents, benchBudget, b.TempDir()}, nil, func(_ string, values iter.Seq[struct{}]) error {
 			for range values {
 			}
 			return nil

@@ -71,9 +71,8 @@ func (b *buffer) key(e entry) []byte {
 }
 
 func (b *buffer) value(e entry) []byte {
-	item := b.data[e.at+e.size:]
-	_, size, tagSize := parseTag(item)
-	return item[tagSize : tagSize+size]
+	value, _ := cutItem(b.data[e.at+e.size:])
+	return value
 }
 
 // groups yields the entries of each key, in key order.

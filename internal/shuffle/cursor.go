@@ -97,6 +97,14 @@ type cursor struct {
 	bufStart, bufEnd int64
 }
 
+// cursor returns one that is at the first key of some groups. Its buffer is borrowed.
+func (s *source) cursor(at, size int64, readSize int) cursor {
+	buf := borrow(min(readSize, powerOfTwo(int(size))))
+	c := cursor{span: span{source: s}, maxHead: readSize / 2, end: at + size, buf: buf}
+	c.seek(at)
+	return c
+}
+
 // seek moves to the group that starts at an offset before the end.
 func (c *cursor) seek(at int64) {
 	c.at, c.size, c.kind, c.bufEnd = at, 0, noItem, 0

@@ -38,7 +38,7 @@ func Locate(path string, runs []Run, r Range) ([]Extent, error) {
 			end = search(&c, run, r.Hi)
 		}
 		if start < end {
-			extents = append(extents, Extent{path, start, end - start})
+			extents = append(extents, Extent{Path: path, Offset: start, Size: end - start})
 		}
 	}
 	if readErr != nil {

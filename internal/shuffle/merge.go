@@ -47,16 +47,24 @@ func fanIn(budget int) int {
 	return min(budget/2/minReadSize, 256)
 }
 
-// newMerger opens from one to fanIn extents, none empty. The caller must call close.
+// readSize returns the size of the buffer of each of n cursors.
+func readSize(budget, n int) int {
+	return min(powerOfTwo(budget/2/n+1)/2, maxReadSize)
+}
+
+// newMerger opens up to fanIn extents, none empty. The caller must call close.
 func newMerger(ctx context.Context, extents []Extent, budget int) *merger {
 	m := &merger{sources: map[string]*source{}, ctx: ctx, done: ctx.Done()}
-	readSize := min(powerOfTwo(budget/2/len(extents)+1)/2, maxReadSize)
+	if len(extents) == 0 {
+		m.cursors, m.tree = []cursor{{kind: noItem}}, []contender{{}}
+		return m
+	}
 	m.cursors = make([]cursor, 0, len(extents))
 	if m.err = m.openSources(extents); m.err != nil {
 		return m
 	}
 	for _, e := range extents {
-		if m.addCursor(e, readSize); m.err != nil {
+		if m.addCursor(e, readSize(budget, len(extents))); m.err != nil {
 			return m
 		}
 	}
@@ -86,10 +94,7 @@ func (m *merger) openSources(extents []Extent) error {
 
 func (m *merger) addCursor(e Extent, readSize int) {
 	if src := m.sources[e.Path]; src.holds(e.Offset, e.Size) {
-		buf := borrow(min(readSize, powerOfTwo(int(e.Size))))
-		c := cursor{span: span{source: src}, maxHead: readSize / 2, end: e.Offset + e.Size, buf: buf}
-		c.seek(e.Offset)
-		m.cursors = append(m.cursors, c)
+		m.cursors = append(m.cursors, src.cursor(e.Offset, e.Size, readSize))
 	}
 }
 
@@ -120,9 +125,7 @@ func (m *merger) nextKey() bool {
 
 // nextValue returns the cursor that is at the group's next value, or nil.
 func (m *merger) nextValue() *cursor {
-	if m.steps++; m.steps == 0 {
-		m.checkContext()
-	}
+	m.countStep()
 	for m.inGroup && m.err == nil {
 		c := m.winner()
 		if c.step(); c.kind == valueItem {
@@ -132,6 +135,12 @@ func (m *merger) nextValue() *cursor {
 		m.inGroup = m.tree[0].prefix == m.keyPrefix && m.atKey(m.winner())
 	}
 	return nil
+}
+
+func (m *merger) countStep() {
+	if m.steps++; m.steps == 0 {
+		m.checkContext()
+	}
 }
 
 func (m *merger) checkContext() {

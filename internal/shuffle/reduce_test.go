@@ -21,7 +21,7 @@ func grid(t *testing.T, keys, values int) mapped {
 }
 
 func reduceAll(t *testing.T, extents []Extent, reduce func(int, iter.Seq[int]) error) error {
-	return Reduce(t.Context(), extents, 64<<10, t.TempDir(), reduce)
+	return Reduce(t.Context(), Input{extents, 64 << 10, t.TempDir()}, nil, reduce)
 }
 
 func drainValues[V any](_ int, values iter.Seq[V]) error {
@@ -77,7 +77,7 @@ func TestCancelWithinOneKey(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	seen := 0
-	err := Reduce(ctx, grid(t, 1, 5000).extents(t, Range{}), 1<<20, "", func(_ int, values iter.Seq[int]) error {
+	err := Reduce(ctx, Input{grid(t, 1, 5000).extents(t, Range{}), 1 << 20, ""}, nil, func(_ int, values iter.Seq[int]) error {
 		for range values {
 			seen++
 			cancel()
@@ -90,7 +90,7 @@ func TestCancelWithinOneKey(t *testing.T) {
 }
 
 func TestUndecodableValueFailsReduce(t *testing.T) {
-	err := Reduce(t.Context(), grid(t, 1, 1).extents(t, Range{}), 1<<20, "", drainValues[[]int])
+	err := Reduce(t.Context(), Input{grid(t, 1, 1).extents(t, Range{}), 1 << 20, ""}, nil, drainValues[[]int])
 	if err == nil || !strings.Contains(err.Error(), "decode") {
 		t.Errorf("got %v", err)
 	}
@@ -99,7 +99,7 @@ func TestUndecodableValueFailsReduce(t *testing.T) {
 func TestExtentCutWithinAGroupIsAnError(t *testing.T) {
 	whole := grid(t, 1, 1).extents(t, Range{})[0]
 	for size := int64(1); size < whole.Size; size++ {
-		if err := reduceAll(t, []Extent{{whole.Path, 0, size}}, drainValues); !errors.Is(err, errDamaged) {
+		if err := reduceAll(t, []Extent{{Path: whole.Path, Offset: 0, Size: size}}, drainValues); !errors.Is(err, errDamaged) {
 			t.Errorf("%d of %d bytes: %v", size, whole.Size, err)
 		}
 	}
@@ -148,7 +148,7 @@ func TestMergeHoldsOneHugeKeyAtATime(t *testing.T) {
 	})
 	before, got := liveBytes(), ""
 	extents := file.extents(t, Range{Lo: []byte(prefix + "b"), Hi: []byte(prefix + "h")})
-	must(t, Reduce(t.Context(), extents, 64<<10, "", func(key string, values iter.Seq[int]) error {
+	must(t, Reduce(t.Context(), Input{extents, 64 << 10, ""}, nil, func(key string, values iter.Seq[int]) error {
 		got += strings.Repeat(key[keySize:], len(slices.Collect(values)))
 		if held := liveBytes() - before; held > 3*keySize {
 			t.Errorf("%d bytes held", held)

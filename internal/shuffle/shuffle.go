@@ -3,7 +3,7 @@
 // A map job feeds a [Sorter], which writes one local file of runs. Each run is
 // wholly sorted and not partitioned, so the ranges of the reducers can be chosen
 // afterwards, by [Splitters], from samples of what was really emitted. [Locate]
-// turns a range into extents of the file, and [Reduce] merges extents.
+// turns a range into extents of the file, and [Reduce] or [Join] merges extents.
 //
 // # File format
 //
@@ -62,6 +62,7 @@ type Extent struct {
 	Path   string `json:"path"`
 	Offset int64  `json:"offset"`
 	Size   int64  `json:"size"`
+	Right  bool   `json:"right,omitempty"` // it is of the second side of a [Join]
 }
 
 // Check reports whether K can be a key and V a value.
@@ -100,6 +101,12 @@ func appendTag(dst []byte, kind itemKind, size int) []byte {
 func parseTag(src []byte) (kind itemKind, size, tagSize int) {
 	tag, tagSize := binary.Uvarint(src)
 	return itemKind(tag & 1), int(tag >> 1), tagSize
+}
+
+// cutItem returns the content of the whole item that src starts with, and what follows it.
+func cutItem(src []byte) (content, rest []byte) {
+	_, size, tagSize := parseTag(src)
+	return src[tagSize:][:size], src[tagSize+size:]
 }
 
 // prefixOf returns the first eight bytes of key, padded with zeros, as a number.

@@ -67,7 +67,7 @@ func tempPath(t testing.TB) string { return filepath.Join(t.TempDir(), "map") }
 // collect keeps all that Reduce hands out, so it also shows that none of it is overwritten.
 func collect[K, V any](t rapid.TB, extents []Extent, budget int64, dir string) (groups []pair[K, []V]) {
 	t.Helper()
-	must(t, Reduce(context.Background(), extents, budget, dir, func(key K, values iter.Seq[V]) error {
+	must(t, Reduce(context.Background(), Input{extents, budget, dir}, nil, func(key K, values iter.Seq[V]) error {
 		groups = append(groups, pair[K, []V]{key, slices.Collect(values)})
 		return nil
 	}))
@@ -84,7 +84,7 @@ func ship(t rapid.TB, extents []Extent, path string) (copies []Extent) {
 			must(t, err)
 			files[e.Path] = file
 		}
-		copies = append(copies, Extent{path, int64(len(content)), e.Size})
+		copies = append(copies, Extent{Path: path, Offset: int64(len(content)), Size: e.Size})
 		content = append(content, files[e.Path][e.Offset:][:e.Size]...)
 	}
 	must(t, os.WriteFile(path, content, 0o600))

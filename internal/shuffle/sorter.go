@@ -78,14 +78,20 @@ func (s *Sorter[K, V]) Emitter() func(K, V) {
 	var key K // outside the func, where it would escape on every call
 	var encoded []byte
 	return func(k K, v V) {
-		var err error
 		key = k
-		if encoded, err = s.keys.Append(encoded[:0], &key); err != nil {
-			s.fail(fmt.Errorf("%w the key: %w", ErrBadPair, err))
-			return
+		if encoded = s.encodeKey(encoded, &key); s.err == nil {
+			emit(asString(encoded), v)
 		}
-		emit(asString(encoded), v)
 	}
+}
+
+// encodeKey reuses buf.
+func (s *Sorter[K, V]) encodeKey(buf []byte, key *K) []byte {
+	encoded, err := s.keys.Append(buf[:0], key)
+	if err != nil {
+		s.fail(fmt.Errorf("%w the key: %w", ErrBadPair, err))
+	}
+	return encoded
 }
 
 func (s *Sorter[K, V]) encodedEmitter() func(string, V) {

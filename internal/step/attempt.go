@@ -79,6 +79,9 @@ func AttemptOf(ctx context.Context) *Attempt {
 // Work returns what the attempt is part of.
 func (a *Attempt) Work() *protocol.Work { return &a.scope.Work }
 
+// Step returns which of the task's functions the attempt is at.
+func (a *Attempt) Step() protocol.Step { return a.step }
+
 // Prepare builds the run's shared state, unless another job in this process has.
 func (a *Attempt) Prepare(build func() (any, error)) (err error) {
 	s := a.scope.Shared

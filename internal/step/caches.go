@@ -128,3 +128,13 @@ func (a *Attempt) begunIn(unit string) map[string]int {
 	}
 	return a.transactions
 }
+
+// Occurrence counts a thing that the job begins, and returns its number among those of that name.
+// Like those of transactions, the numbers go on from a checkpoint.
+func (a *Attempt) Occurrence(name string) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	begun := a.begunIn(a.wholeJob())
+	begun[name]++
+	return begun[name]
+}

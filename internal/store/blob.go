@@ -119,6 +119,15 @@ func (s *Store) DropBlobs(ctx context.Context, owner string) error {
 	return g.Wait()
 }
 
+func (s *Store) dropOwners(ctx context.Context, owners []string) error {
+	for _, owner := range owners {
+		if err := s.DropBlobs(ctx, owner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // owners lists everything that has a blob.
 func (s *Store) owners(ctx context.Context) (map[string]bool, error) {
 	owners := map[string]bool{}

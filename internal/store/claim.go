@@ -44,12 +44,20 @@ const (
 
 // A JournalEntry is a run's job list, which comes first, or some results, or the plan of a keyed
 // run's reducers. There, results with Holders are mappers', and void all entries about reducers so far.
+// A flow's entries are all of steps.
 type JournalEntry struct {
 	Jobs     *protocol.JobList `json:"jobs,omitempty"`
 	Counters map[string]int64  `json:"counters,omitempty"` // of the split
 	Results  []protocol.Result `json:"results,omitempty"`
 	Holders  []string          `json:"holders,omitempty"` // the id of the node with the output of each result
 	Ranges   []shuffle.Range   `json:"ranges,omitempty"`  // one a reducer
+	Steps    []FlowStep        `json:"steps,omitempty"`
+}
+
+// A FlowStep is the run that a flow is about to submit for a key, in place of any earlier one.
+type FlowStep struct {
+	Key string `json:"key"`
+	Run string `json:"run"`
 }
 
 // Unreachable reports whether an error came of waiting in vain for the store.
@@ -77,9 +85,14 @@ func (c *Claim) Journal(ctx context.Context, n int, entry JournalEntry) error {
 
 // Replay yields the journal's entries.
 func (c *Claim) Replay(ctx context.Context) iter.Seq2[JournalEntry, error] {
+	return c.store.Journal(ctx, c.id)
+}
+
+// Journal yields the entries of an untidied run's journal.
+func (s *Store) Journal(ctx context.Context, id string) iter.Seq2[JournalEntry, error] {
 	return func(yield func(JournalEntry, error) bool) {
 		for n := 0; ; n++ {
-			entry, err := glance[JournalEntry](ctx, c.store, numbered(journalPrefix, c.id, n))
+			entry, err := glance[JournalEntry](ctx, s, numbered(journalPrefix, id, n))
 			if errors.Is(err, ErrNotFound) || !yield(entry, err) || err != nil {
 				return
 			}

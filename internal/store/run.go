@@ -24,6 +24,9 @@ const (
 func journalOwner(run string) string { return run + "-journal" }
 func recordOwner(run string) string  { return run + "-record" }
 
+// RejectsOwner owns the blobs of a run's bad records, which stay as long as its record.
+func RejectsOwner(run string) string { return run + "-rejects" }
+
 // A Record is a run as it is stored. Its progress is brought up to date only when it ends.
 type Record struct {
 	job.Run
@@ -81,18 +84,23 @@ func (s *Store) Log(ctx context.Context, id string) ([]protocol.LogLine, error) 
 	return slices.Concat(chunks...), err
 }
 
-// Tidy removes what a run that is over no longer needs.
-func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, succeeded bool) error {
-	owners := []string{spec.Upload}
-	if (!succeeded || spec.Sink != protocol.Sink{}) && !s.published(ctx, spec) {
+// Tidy removes what a run that is over no longer needs, with the blobs of the given owners, which
+// were its input.
+func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, state job.State, owners ...string) error {
+	if spec.Upload != "" {
+		owners = append(owners, spec.Upload)
+	}
+	if state == job.RunFailed && len(owners) > 0 {
+		if err := s.hold(ctx, spec.ID, owners); err != nil {
+			return err
+		}
+		owners = nil
+	}
+	if (state != job.RunSucceeded || spec.Sink != protocol.Sink{}) && !s.published(ctx, spec) {
 		owners = append(owners, spec.ID)
 	}
-	for _, owner := range owners {
-		if owner != "" {
-			if err := s.DropBlobs(ctx, owner); err != nil {
-				return err
-			}
-		}
+	if err := s.dropOwners(ctx, owners); err != nil {
+		return err
 	}
 	return s.dropJournal(ctx, spec.ID)
 }

@@ -96,7 +96,7 @@ func TestARunIsKeptUntilItsTickIsRecorded(t *testing.T) {
 	tick := trigger(t, s, 1, false).Progress.Open[0]
 	spec, run := &protocol.Spec{ID: tick.Run}, job.Run{ID: tick.Run, Schedule: nightly.Name, State: job.RunSucceeded}
 	_, err := s.CreateRun(ctx, spec, run, "")
-	check(t, errors.Join(err, s.Tidy(ctx, spec, true)))
+	check(t, errors.Join(err, s.Tidy(ctx, spec, job.RunSucceeded)))
 	sweep := func() error {
 		check(t, s.Sweep(ctx, time.Now().Add(time.Hour), time.Second))
 		_, err := s.Run(ctx, tick.Run)

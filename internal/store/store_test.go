@@ -168,7 +168,7 @@ func TestSweepKeepsWhatIsNeeded(t *testing.T) {
 		}
 		check(t, claim.Finish(ctx, job.Run{ID: spec.ID, State: job.RunSucceeded, Finished: time.Now()}))
 		spec.Sink.Dataset = dataset
-		check(t, s.Tidy(ctx, spec, true))
+		check(t, s.Tidy(ctx, spec, job.RunSucceeded))
 		return spec.ID, spans
 	}
 	finished, rows := finish("")
@@ -218,7 +218,7 @@ func TestSweepKeepsTheLatestRuns(t *testing.T) {
 	ids := []string{running.ID}
 	for range 4 {
 		spec, claim := newRun(t, s)
-		check(t, errors.Join(claim.Finish(ctx, job.Run{ID: spec.ID, State: job.RunFailed, Finished: time.Now()}), s.Tidy(ctx, spec, false)))
+		check(t, errors.Join(claim.Finish(ctx, job.Run{ID: spec.ID, State: job.RunFailed, Finished: time.Now()}), s.Tidy(ctx, spec, job.RunFailed)))
 		ids = append(ids, spec.ID)
 	}
 	slices.Sort(ids)

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"iter"
+	"os"
 
 	"github.com/grid/grid/internal/block"
 )
@@ -49,5 +51,41 @@ func (s *Store) Blocks(ctx context.Context, spans []block.Span) iter.Seq2[[]byte
 				}
 			}
 		}
+	}
+}
+
+// Localize copies the stored ones among the spans into a new file, and points them at it.
+func (s *Store) Localize(ctx context.Context, spans []block.Span, path string) error {
+	stretches := Stretches(spans)
+	if len(stretches) == 0 {
+		return nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // each block is checked when it is read
+
+	var base int64
+	for _, st := range stretches {
+		err := s.Fetch(ctx, st.Blob, st.Offset, st.Size, func(at int64, piece []byte) error {
+			_, err := file.WriteAt(piece, base+at)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("%s: %w", st.Spans[0].Source, err)
+		}
+		for i := range st.Spans {
+			relocate(&st.Spans[i], path, base-st.Offset)
+		}
+		base += st.Size
+	}
+	return nil
+}
+
+func relocate(span *block.Span, path string, shift int64) {
+	span.Blob, span.Path = "", path
+	for i := range span.Blocks {
+		span.Blocks[i].Offset += shift
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/job"
 )
 
 const (
@@ -130,8 +131,8 @@ func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time, keep int) error
 			continue
 		}
 		record, err := glance[Record](ctx, s, runPrefix+id)
-		if err == nil && record.State.Over() && (surplus || record.Finished.Before(cutoff)) && !awaited(record) {
-			err = s.dropRun(ctx, id)
+		if err == nil && record.State.Over() && (surplus || record.Finished.Before(cutoff)) && !awaited(record) && !slices.Contains(untidied, record.Flow) {
+			err = s.dropRun(ctx, record.Run)
 		}
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
@@ -158,13 +159,20 @@ func (s *Store) awaitedRuns(ctx context.Context) func(Record) bool {
 }
 
 // dropRun removes a run that is tidied, its record last. Rows that went to a sink are not its own.
-func (s *Store) dropRun(ctx context.Context, id string) error {
+func (s *Store) dropRun(ctx context.Context, run job.Run) error {
+	id := run.ID
 	outcome, err := s.Outcome(ctx, id)
 	if err == nil && outcome.Sink == (protocol.Sink{}) && len(outcome.Spans) > 0 {
 		err = s.DropBlobs(ctx, id)
 	}
 	if err == nil || errors.Is(err, ErrNotFound) {
 		err = errors.Join(s.remove(ctx, logPrefix+id+".*"), s.remove(ctx, outcomePrefix+id))
+	}
+	if err == nil && run.State != job.RunSucceeded {
+		err = s.dropRecipe(ctx, id)
+	}
+	if err == nil && run.BadRecords > 0 {
+		err = s.DropBlobs(ctx, RejectsOwner(id))
 	}
 	if err != nil {
 		return err

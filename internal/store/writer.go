@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sync"
@@ -110,4 +111,33 @@ func (s *Store) putBlob(ctx context.Context, owner string, data []byte) (blob st
 	w := s.NewWriter(ctx, owner)
 	w.write(data)
 	return w.blob, w.Close()
+}
+
+// Copy stores the blocks of spans, from files or from other blobs, in blobs of the owner.
+func (s *Store) Copy(ctx context.Context, owner string, spans []block.Span) (copies []block.Span, err error) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	w := s.NewWriter(ctx, owner)
+	for i := 0; i < len(spans) && err == nil; i++ {
+		err = w.copy(spans[i])
+		copies = append(copies, w.Take()...)
+	}
+	return copies, cmp.Or(err, w.Close())
+}
+
+func (w *Writer) copy(span block.Span) error {
+	if span.Blob == "" {
+		return span.Each(func(b block.Block, data []byte) error { return w.Add(&span, b, data) })
+	}
+	left := span.Blocks
+	for data, err := range w.store.Blocks(w.ctx, []block.Span{span}) {
+		if err == nil {
+			err = w.Add(&span, left[0], data)
+		}
+		if left = left[1:]; err != nil {
+			return err
+		}
+	}
+	return nil
 }

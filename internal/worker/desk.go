@@ -3,12 +3,11 @@ package worker
 import (
 	"cmp"
 	"errors"
-	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
 
-	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
@@ -17,7 +16,7 @@ import (
 
 func (e *execution) needsDesk() bool {
 	step := e.batch.Step
-	return step == protocol.StepMap || step == protocol.StepTransform || step == protocol.StepReduce
+	return step == protocol.StepMap || step == protocol.StepTransform || step == protocol.StepReduce || step == protocol.StepTop
 }
 
 // runAtDesk runs the one job of a batch that reads and writes bulk data: it brings the input to
@@ -45,10 +44,13 @@ func (e *execution) runAtDesk() (*protocol.Report, error) {
 	if err != nil || len(report.Results) == 0 || report.Results[0].Err != nil {
 		return report, err
 	}
-	if keepOutput = e.batch.Step == protocol.StepMap || e.batch.Work.KeepLocal; keepOutput {
-		return report, nil
+	result := &report.Results[0]
+	if keepOutput = e.keepsOutput(); e.shuffled > 0 {
+		counters := map[string]int64{protocol.BytesShuffled: e.shuffled}
+		maps.Copy(counters, result.Counters)
+		result.Counters = counters
 	}
-	return report, amend(&report.Results[0].Value, e.storePart)
+	return report, e.storeOutput(result)
 }
 
 // furnish gives the job its desk and its input.
@@ -67,7 +69,10 @@ func (e *execution) furnish(desk protocol.Desk) error {
 	}
 	return amend(arg, func(j *protocol.ReadJob) error {
 		j.Desk = desk
-		err := e.localize(j)
+		err := e.session.worker.Store.Localize(e.ctx, j.Spans, filepath.Join(desk.Temp, "input"))
+		if errors.Is(err, store.ErrGone) {
+			return job.Fail("", err)
+		}
 		for _, span := range j.Spans {
 			e.grant.add(span.Path, mayRead)
 		}
@@ -107,51 +112,27 @@ func amend[T any](raw *codec.Raw, change func(*T) error) error {
 	return err
 }
 
-// localize copies a job's stored spans into one file, and points them at it.
-func (e *execution) localize(j *protocol.ReadJob) error {
-	stretches := store.Stretches(j.Spans)
-	if len(stretches) == 0 {
-		return nil
-	}
-	file, err := os.Create(filepath.Join(j.Desk.Temp, "input"))
-	if err != nil {
+// storeOutput moves a job's bad records from their file to the store, and its rows unless they stay here.
+func (e *execution) storeOutput(result *protocol.Result) error {
+	run, s := e.batch.Work.Run, e.session.worker.Store
+	storeRejects := func(r *protocol.Rejects) (err error) {
+		r.Spans, err = s.Copy(e.ctx, store.RejectsOwner(run), r.Spans)
 		return err
 	}
-	defer file.Close() //nolint:errcheck // each block is checked when it is read
-
-	var base int64
-	for _, st := range stretches {
-		err := e.session.worker.Store.Fetch(e.ctx, st.Blob, st.Offset, st.Size, func(at int64, piece []byte) error {
-			_, err := file.WriteAt(piece, base+at)
-			return err
-		})
-		if errors.Is(err, store.ErrGone) {
-			return job.Fail("", fmt.Errorf("%s: %w", st.Spans[0].Source, err))
-		} else if err != nil {
-			return err
-		}
-		for i := range st.Spans {
-			relocate(&st.Spans[i], file.Name(), base-st.Offset)
-		}
-		base += st.Size
+	switch {
+	case e.keepsOutput() && result.Counters[protocol.BadRecords] == 0:
+		return nil
+	case e.batch.Step == protocol.StepMap:
+		return amend(&result.Value, func(output *protocol.MapOutput) error { return storeRejects(&output.Rejects) })
 	}
-	return nil
+	return amend(&result.Value, func(part *protocol.Part) (err error) {
+		if !e.keepsOutput() {
+			part.Spans, err = s.Copy(e.ctx, run, part.Spans)
+		}
+		return cmp.Or(err, storeRejects(&part.Rejects))
+	})
 }
 
-func relocate(span *block.Span, path string, shift int64) {
-	span.Blob, span.Path = "", path
-	for i := range span.Blocks {
-		span.Blocks[i].Offset += shift
-	}
-}
-
-// storePart moves a job's rows from their file to the store.
-func (e *execution) storePart(part *protocol.Part) error {
-	writer := e.session.worker.Store.NewWriter(e.ctx, e.batch.Work.Run)
-	var err error
-	for _, span := range part.Spans {
-		err = cmp.Or(err, span.Each(func(b block.Block, data []byte) error { return writer.Add(&span, b, data) }))
-	}
-	part.Spans = writer.Take()
-	return cmp.Or(err, writer.Close())
+func (e *execution) keepsOutput() bool {
+	return e.batch.Step == protocol.StepMap || e.batch.Work.KeepLocal
 }

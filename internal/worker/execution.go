@@ -16,13 +16,14 @@ const grace = 500 * time.Millisecond
 
 // An execution is one batch on this node.
 type execution struct {
-	session *session
-	batch   *protocol.Batch
-	ctx     context.Context
-	cancel  context.CancelFunc
-	arrived time.Time
-	final   chan *protocol.Report
-	grant   grant
+	session  *session
+	batch    *protocol.Batch
+	ctx      context.Context
+	cancel   context.CancelFunc
+	arrived  time.Time
+	final    chan *protocol.Report
+	grant    grant
+	shuffled int64 // bytes of map output that it has fetched from other nodes
 
 	settled bool // guarded by the pool's mutex
 

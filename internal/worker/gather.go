@@ -60,7 +60,7 @@ func (e *execution) copyExtents(holder string, remote []shuffle.Extent, path str
 	local := make([]shuffle.Extent, len(remote))
 	var end int64
 	for i, extent := range remote {
-		local[i] = shuffle.Extent{Path: path, Offset: end, Size: extent.Size}
+		local[i] = shuffle.Extent{Path: path, Offset: end, Size: extent.Size, Right: extent.Right}
 		end += extent.Size
 		for at := int64(0); at < extent.Size; at += protocol.MaxRead {
 			g.Go(func() error {
@@ -73,6 +73,7 @@ func (e *execution) copyExtents(holder string, remote []shuffle.Extent, path str
 			})
 		}
 	}
+	e.shuffled += end
 	return local, errors.Join(g.Wait(), file.Close())
 }
 
@@ -97,7 +98,7 @@ func (w *Worker) locate(_ context.Context, lookup protocol.Lookup) (all []shuffl
 		if err := w.checkServed(f.File); err != nil {
 			return nil, err
 		}
-		extents, err := shuffle.Locate(f.File, f.Runs, lookup.Range)
+		extents, err := f.Locate(lookup.Range)
 		if err != nil {
 			return nil, err
 		}

@@ -1,111 +1,66 @@
 package tasktest
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"os"
+	"cmp"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/grid/grid/internal/block"
-	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
-	"github.com/grid/grid/internal/input"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/shuffle"
+	"github.com/grid/grid/job"
 	"github.com/grid/grid/task"
 )
 
 const budget = 32 << 20
 
-// A RowTask is what task.MapReduce, task.Group and task.Transform return.
+// A RowTask is what task.MapReduce, task.Group, task.Transform, task.Join and task.FlowRows return.
 type RowTask[Row any] interface {
 	task.Task
 	Row() Row
 }
 
-// An Input is records for [Rows].
-type Input struct {
-	patterns []string
-	text     string
-	cache    string
+// MaxBadRecords lets a task pass over up to n bad records, and appends them to a slice.
+func MaxBadRecords(n int64, into *[]job.Reject) Option {
+	return func(h *harness) { h.maxBad, h.rejected = n, into }
 }
-
-// Text is input as if piped to gridctl: lines, or CSV or JSON Lines for a task that reads structs.
-func Text(text string) Input { return Input{patterns: []string{input.Stdin}, text: text} }
-
-// Files is input from files, folders and globs.
-func Files(patterns ...string) Input { return Input{patterns: patterns} }
-
-// Cache is input from one of the caches that [Caches] gives.
-func Cache(name string) Input { return Input{cache: name} }
 
 // Rows returns a task's rows, or the error that would have ended its run.
 // Each block of the input is a job of its own.
 func Rows[Row any](t testing.TB, task RowTask[Row], in Input, opts ...Option) ([]Row, error) {
 	h := newHarness(t, task, opts)
-	if h.err != nil {
-		return nil, h.err
+	if err := cmp.Or(h.err, h.load(in)); err != nil {
+		return nil, err
 	}
-	reads, err := h.cut(in)
+	spans, err := h.rows()
 	if err != nil {
 		return nil, err
 	}
-	run := h.transform
+	return decode[Row](spans)
+}
+
+func decode[Row any](spans []block.Span) ([]Row, error) {
+	return codec.Collect(codec.Rows[Row](block.Files(spans)))
+}
+
+func (h *harness) rows() ([]block.Span, error) {
+	if h.task.Info.Kind == protocol.KindFlow {
+		key, err := call[string](h, protocol.StepFlow, 0, h.arg())
+		return h.steps[key].rows, err
+	}
+	reads, err := h.reads()
+	if err != nil {
+		return nil, err
+	}
 	if h.task.Info.Kind == protocol.KindKeyed {
-		run = h.mapReduce
+		return h.mapReduce(reads)
 	}
-	spans, err := run(reads)
-	if err != nil {
-		return nil, err
+	spans, err := h.transform(protocol.StepTransform, reads...)
+	if err == nil && h.task.Info.Top {
+		return h.transform(protocol.StepTop, protocol.ReadJob{Spans: spans, Desk: h.newDesk()})
 	}
-	return decodeRows[Row](spans)
-}
-
-func (h *harness) cut(in Input) (reads []protocol.ReadJob, err error) {
-	if in.cache != "" {
-		return h.scans(in.cache)
-	}
-	names, err := input.Expand(in.patterns)
-	for _, name := range names {
-		if err == nil {
-			reads, err = h.cutSource(reads, name, strings.NewReader(in.text))
-		}
-	}
-	return reads, err
-}
-
-func (h *harness) scans(name string) (reads []protocol.ReadJob, err error) {
-	info, err := cacheop.Open(h.t.Context(), h.caches, name)
-	for p := 0; err == nil && p < info.Partitions(); p++ {
-		reads = append(reads, protocol.ReadJob{Cache: &cacheop.Scan{Cache: info.Pinned(), Partition: p}, Desk: h.newDesk()})
-	}
-	return reads, err
-}
-
-func (h *harness) cutSource(reads []protocol.ReadJob, name string, stdin io.Reader) ([]protocol.ReadJob, error) {
-	source, err := input.Open(name, stdin, input.Options{}.For(h.task.Info.Lines))
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close() //nolint:errcheck // only read
-	for {
-		b, data, err := source.Next()
-		if errors.Is(err, io.EOF) {
-			return reads, nil
-		} else if err != nil {
-			return nil, err
-		}
-		desk := h.newDesk()
-		b.Offset = 0
-		span := block.Span{Ordinal: len(reads), Source: source.Name(), Layout: source.Layout(), Path: filepath.Join(desk.Temp, "input"), Blocks: []block.Block{b}}
-		if err := os.WriteFile(span.Path, data, 0o600); err != nil {
-			return nil, err
-		}
-		reads = append(reads, protocol.ReadJob{Spans: []block.Span{span}, Desk: desk})
-	}
+	return spans, err
 }
 
 func (h *harness) newDesk() protocol.Desk {
@@ -113,10 +68,10 @@ func (h *harness) newDesk() protocol.Desk {
 	return protocol.Desk{Output: filepath.Join(dir, "output"), Temp: dir, Budget: budget}
 }
 
-func (h *harness) transform(reads []protocol.ReadJob) (spans []block.Span, err error) {
+func (h *harness) transform(s protocol.Step, reads ...protocol.ReadJob) (spans []block.Span, err error) {
 	for i, read := range reads {
-		part, err := call[protocol.Part](h, protocol.StepTransform, i, read)
-		if err != nil {
+		part, err := call[protocol.Part](h, s, i, read)
+		if err := cmp.Or(err, h.reject(part.Rejects)); err != nil {
 			return nil, err
 		}
 		spans = append(spans, part.Spans...)
@@ -128,10 +83,10 @@ func (h *harness) mapReduce(reads []protocol.ReadJob) ([]block.Span, error) {
 	reduce := protocol.ReduceJob{Desk: h.newDesk()}
 	for i, read := range reads {
 		output, err := call[protocol.MapOutput](h, protocol.StepMap, i, read)
-		if err != nil {
+		if err := cmp.Or(err, h.reject(output.Rejects)); err != nil {
 			return nil, err
 		}
-		extents, err := shuffle.Locate(output.File, output.Sorted.Runs, shuffle.Range{})
+		extents, err := output.MapFile().Locate(shuffle.Range{})
 		if err != nil {
 			return nil, err
 		}
@@ -141,17 +96,11 @@ func (h *harness) mapReduce(reads []protocol.ReadJob) ([]block.Span, error) {
 	return part.Spans, err
 }
 
-func decodeRows[Row any](spans []block.Span) (rows []Row, err error) {
-	decoder, err := codec.For[Row]()
-	for _, span := range spans {
-		err = errors.Join(err, span.Each(func(_ block.Block, data []byte) (err error) {
-			for data = bytes.Clone(data); len(data) > 0 && err == nil; { // rows alias it
-				var row Row
-				data, err = decoder.Decode(data, &row)
-				rows = append(rows, row)
-			}
-			return err
-		}))
+func (h *harness) reject(more protocol.Rejects) error {
+	h.rejects.Add(more)
+	bad, err := decode[job.Reject](more.Spans)
+	if h.rejected != nil {
+		*h.rejected = append(*h.rejected, bad...)
 	}
-	return rows, err
+	return cmp.Or(err, h.rejects.Within(h.maxBad))
 }

@@ -7,9 +7,12 @@ package tasktest
 import (
 	"context"
 	"errors"
+	"sync"
 	"testing"
 	"time"
+	"unicode/utf8"
 
+	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/ident"
@@ -19,7 +22,7 @@ import (
 	"github.com/grid/grid/task"
 )
 
-// A ValueTask is what task.Func, task.Split and task.Map return.
+// A ValueTask is what task.Func, task.Split, task.Map and task.Flow return.
 type ValueTask[In, Out any] interface {
 	task.Task
 	Types() (In, Out)
@@ -42,16 +45,23 @@ func Scheduled(at time.Time) Option {
 	return func(h *harness) { h.scope.Work.Scheduled = &protocol.Scheduled{At: at} }
 }
 
-// Arg gives a task that reads records the argument of its task.Setup.
+// Arg gives a task that reads records the argument of its task.Setup, or a task.FlowRows its own.
 func Arg[T any](arg T) Option {
 	return func(h *harness) { h.scope.Work.Arg, h.err = codec.Marshal(arg) }
 }
 
 // Run returns a task's value, or the *[job.Error] that would have ended its run.
 func Run[In, Out any](t testing.TB, task ValueTask[In, Out], arg In, opts ...Option) (out Out, err error) {
-	h := newHarness(t, task, opts)
-	if h.task.Info.Kind == protocol.KindFunc {
+	return value[Out](newHarness(t, task, opts), arg)
+}
+
+func value[Out, In any](h *harness, arg In) (out Out, err error) {
+	switch h.task.Info.Kind {
+	case protocol.KindFunc:
 		return call[Out](h, protocol.StepJob, 0, arg)
+	case protocol.KindFlow:
+		return call[Out](h, protocol.StepFlow, 0, arg)
+	default:
 	}
 	jobs, err := call[protocol.JobList](h, protocol.StepSplit, 0, arg)
 	if err != nil {
@@ -80,23 +90,38 @@ func Invoke[Arg, Res any](t testing.TB, f RecordTask[Arg, Res], cache string, ke
 	return call[Res](newHarness(t, f, opts), protocol.StepJob, 0, in)
 }
 
-// A harness stands in for the cluster.
-type harness struct {
-	t        testing.TB
-	task     step.Task
-	scope    step.Scope
+// A world is what a flow shares with its steps.
+type world struct {
 	nodes    []job.Node
 	retries  int
 	counters map[string]int64
 	caches   cacheop.Backend
+	set      task.Set
+	datasets map[string][]block.Span
+	maxBad   int64
+	rejected *[]job.Reject
+}
 
-	jobs       protocol.JobList
-	checkpoint []byte
-	err        error
+// A harness stands in for the cluster.
+type harness struct {
+	world
+	t     testing.TB
+	task  step.Task
+	scope step.Scope
+
+	left, right protocol.Source
+	jobs        protocol.JobList
+	rejects     protocol.Rejects
+	checkpoint  []byte
+	err         error
+
+	mu    sync.Mutex
+	steps map[string]stepResult // by key
 }
 
 func newHarness(t testing.TB, declared task.Task, opts []Option) *harness {
-	h := &harness{t: t, task: declared.Erase(), counters: map[string]int64{}, caches: NewCaches().Backend}
+	h := &harness{t: t, task: declared.Erase(), steps: map[string]stepResult{}}
+	h.world = world{counters: map[string]int64{}, caches: NewCaches().Backend, datasets: map[string][]block.Span{}}
 	h.scope = step.Scope{Scratch: t.TempDir(), Link: h, Shared: &step.Shared{}, Caches: &step.Caches{}, Work: protocol.Work{Run: ident.New()}}
 	for _, name := range []string{"a", "b", "c"} {
 		h.nodes = append(h.nodes, job.Node{Name: name, Slots: 1})
@@ -111,6 +136,9 @@ func newHarness(t testing.TB, declared task.Task, opts []Option) *harness {
 	}
 	return h
 }
+
+// arg returns what [Arg] has given.
+func (h *harness) arg() codec.Raw { return h.scope.Work.Arg }
 
 // call runs one job until it succeeds or has no retry left.
 func call[Out, In any](h *harness, s protocol.Step, index int, arg In) (out Out, err error) {
@@ -129,7 +157,9 @@ func call[Out, In any](h *harness, s protocol.Step, index int, arg In) (out Out,
 		result := h.task.Run(h.t.Context(), &scope, s, j)
 		if result.Err == nil {
 			for name, n := range result.Counters {
-				h.counters[name] += n
+				if utf8.ValidString(name) { // the others are Grid's own
+					h.counters[name] += n
+				}
 			}
 			return codec.Unmarshal[Out](result.Value)
 		}
@@ -157,6 +187,9 @@ func (h *harness) Ask(ctx context.Context, q protocol.Question) (answer protocol
 	case q.Cache != nil:
 		reply, err := h.caches.Call(ctx, q.Cache)
 		reply.Failure, answer.Cache = cacheop.AsFailure(err, cacheop.Invalid), &reply
+	case q.Flow != nil:
+		answer.Flow, err = h.answerFlow(q.Flow)
+		return answer, err
 	case q.Save != nil:
 		h.checkpoint = q.Save
 	case q.Results == nil:

@@ -60,6 +60,24 @@ func Boundary(l *block.Layout, text string) (end, open int) {
 	}
 }
 
+// RowSize returns the length of the first row in text, with its line end.
+func RowSize(l *block.Layout, text string) int {
+	x := syntaxOf(l)
+	for from, end := 0, 0; ; {
+		if from >= end {
+			line, _, _ := strings.Cut(text[from:], string(rune(x.newline)))
+			end = min(from+len(line)+1, len(text))
+		}
+		quote := x.openingQuote(text[:end], from)
+		if quote == end {
+			return end
+		}
+		if from = closingQuote(text, quote) + 1; from == 0 {
+			return len(text)
+		}
+	}
+}
+
 // openingQuote returns the position of the next quote that starts a field, or else len(text).
 func (x syntax) openingQuote(text string, from int) int {
 	for {

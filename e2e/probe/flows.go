@@ -1,0 +1,83 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/grid/grid/task"
+)
+
+// A Plan is rounds of orders. Those of a round are steps that run side by side.
+type Plan [][]Order
+
+// The flows.
+var (
+	Rounds = task.Flow("rounds", rounds)
+	Nested = task.Flow("nested", func(ctx context.Context, p Plan) ([]Seen, error) { return task.Run(ctx, Rounds, p) })
+
+	// Endless is within itself.
+	Endless = task.Flow("endless", func(ctx context.Context, _ struct{}) (int, error) {
+		return task.Run(ctx, endless{}, struct{}{})
+	})
+
+	// Twice counts words, and gives those that occur more than once. It also stores the counts.
+	Twice = task.FlowRows("twice", func(ctx context.Context, h Hold) (task.Dataset[string], error) {
+		counts, err := task.RunRows(ctx, Count, task.Input, task.ToDataset("counts"))
+		if err == nil {
+			counts, err = task.RunRows(ctx, Recount, task.Sides(counts, task.Input), task.Arg(h))
+		}
+		if err != nil {
+			return task.Dataset[string]{}, err
+		}
+		return task.RunRows(ctx, Frequent, counts)
+	})
+)
+
+type endless struct{}
+
+func (endless) Name() string                  { return "endless" }
+func (endless) Types() (in struct{}, out int) { return in, out }
+
+func rounds(ctx context.Context, plan Plan) (all []Seen, _ error) {
+	for _, orders := range plan {
+		g, ctx := errgroup.WithContext(ctx)
+		seen := make([]Seen, len(orders))
+		for i, o := range orders {
+			g.Go(func() (err error) {
+				seen[i], err = task.Run(ctx, Do, o)
+				return err
+			})
+		}
+		if err := g.Wait(); err != nil {
+			return nil, err
+		}
+		all = append(all, seen...)
+	}
+	return all, nil
+}
+
+// Recount joins the output of Count with its input, and fails unless they agree.
+var Recount = task.Join("recount", task.By(func(e task.Entry[string, int]) string { return e.Key }), emitWords,
+	func(ctx context.Context, word string, counted iter.Seq[task.Entry[string, int]], ones iter.Seq[int], emit func(task.Entry[string, int])) error {
+		n, err := sumWords(ctx, word, ones)
+		if want := slices.Collect(counted); err == nil && (len(want) != 1 || want[0].Value != n) {
+			return fmt.Errorf("%d, but the count is %v", n, want)
+		}
+		emit(task.Entry[string, int]{Key: word, Value: n})
+		return err
+	}).With(hold)
+
+// Fussy is a word count whose reducer cannot bear the word "reduce".
+var Fussy = task.MapReduce("fussy", emitWords, func(ctx context.Context, word string, counts iter.Seq[int]) (int, error) {
+	if word == "reduce" && os.Getenv("CALM") == "" {
+		panic("anything but that")
+	}
+	return task.Sum(ctx, counts)
+}).With(hold)
+
+var flowTasks = task.Set{Rounds, Nested, Endless, Twice, Recount, Fussy}
