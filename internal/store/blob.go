@@ -97,6 +97,9 @@ func (s *Store) readChunk(ctx context.Context, blob string, chunk int64) ([]byte
 	}
 	// This node has no replica, or one that is behind.
 	data, _, err := s.readLeader(ctx, stream, subject)
+	if errors.Is(err, ErrNotFound) { // a chunk never changes, so only its absence needs proof
+		data, _, err = s.prove(ctx, stream, subject, fmt.Sprint(blobPrefix, Shard(blob), ".", proofKey))
+	}
 	if errors.Is(err, ErrNotFound) {
 		return nil, ErrGone
 	}

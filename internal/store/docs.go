@@ -53,9 +53,15 @@ func entryMessage(key string, data []byte, g *guard) *nats.Msg {
 	msg := nats.NewMsg(docPrefix + key)
 	msg.Data = data
 	if g != nil {
-		msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(g.revision, 10))
-		msg.Header.Set(jetstream.ExpectedLastSubjSeqSubjHeader, docPrefix+g.key)
+		return expecting(msg, docPrefix+g.key, g.revision)
 	}
+	return msg
+}
+
+// expecting makes a message conditional on the last sequence of a subject in its stream.
+func expecting(msg *nats.Msg, subject string, sequence uint64) *nats.Msg {
+	msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(sequence, 10))
+	msg.Header.Set(jetstream.ExpectedLastSubjSeqSubjHeader, subject)
 	return msg
 }
 

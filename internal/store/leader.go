@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -18,25 +19,29 @@ func (s *Store) readUnproven(ctx context.Context, key string) ([]byte, uint64, e
 	return s.readLeader(ctx, docStream, docPrefix+key)
 }
 
-// readProven returns an entry as it was at some moment during the call.
+func (s *Store) readProven(ctx context.Context, key string) ([]byte, uint64, error) {
+	return s.prove(ctx, docStream, docPrefix+key, docPrefix+proofKey)
+}
+
+// prove returns a subject's message as it was at some moment during the call.
 //
 // A leader that was frozen or cut off goes on answering with its past. So the answer counts only
-// once a write that is conditional on it has been committed.
-func (s *Store) readProven(ctx context.Context, key string) (data []byte, revision uint64, err error) {
+// once a write that is conditional on it has been committed, to the stream's subject for proofs.
+func (s *Store) prove(ctx context.Context, stream, subject, proof string) (data []byte, sequence uint64, err error) {
 	if s.Standalone() {
-		return s.readUnproven(ctx, key)
+		return s.readLeader(ctx, stream, subject)
 	}
 	err = retry(ctx, func(ctx context.Context) (missing error) {
-		if data, revision, missing = s.askLeader(ctx, docStream, docPrefix+key); missing != nil && !errors.Is(missing, ErrNotFound) {
+		if data, sequence, missing = s.askLeader(ctx, stream, subject); missing != nil && !errors.Is(missing, ErrNotFound) {
 			return missing
 		}
-		_, err := s.js.PublishMsg(ctx, entryMessage(proofKey, nil, &guard{key, revision}))
+		_, err := s.js.PublishMsg(ctx, expecting(nats.NewMsg(proof), subject, sequence))
 		if isConflict(err) {
 			return errNoLeader
 		}
 		return cmp.Or(err, missing)
 	})
-	return data, revision, err
+	return data, sequence, err
 }
 
 // position returns a sequence that the documents' stream reached during the call, or on a single server zero.
