@@ -120,7 +120,7 @@ func TestFlowsOutliveTheirNode(t *testing.T) {
 		a.Kill()
 		s.open(t, "open")
 		b := g.Nodes[1]
-		wantEqual(t, "rows", strings.Count(output(t, b.Command("run", "wait", id)), "\n"), strings.Count(counted, "\n")-strings.Count(counted, ":1}"))
+		wantEqual(t, "rows", strings.Count(output(t, b.Command("run", "wait", id)), "\n"), repeatedWords(counted))
 		wantEqual(t, "the named dataset", output(t, b.Command("dataset", "cat", "counts")), counted)
 	})
 }

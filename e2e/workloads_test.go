@@ -17,6 +17,7 @@ import (
 	"github.com/grid/grid/cache"
 	"github.com/grid/grid/client"
 	"github.com/grid/grid/e2e/probe"
+	"github.com/grid/grid/internal/codec"
 )
 
 // workloads is what a cluster does during the fault suite, through a client on each node.
@@ -43,6 +44,7 @@ func startWorkloads(t *testing.T, g *grid) *workloads {
 	}
 	path, counted := corpus(t)
 	check(t, g.client.PutDataset(deadline(t), "corpus", client.From(path)))
+	w.repeat("flow", 2*time.Second, func(ctx context.Context) error { return runFlow(ctx, g.probe, counted) })
 	w.repeat("shuffle", 700*time.Millisecond, func(ctx context.Context) error { return countWords(ctx, g.probe, counted) })
 	w.repeat("run", 700*time.Millisecond, func(ctx context.Context) error { return runJobs(ctx, g.probe, 300) })
 	w.repeat("audit", 300*time.Millisecond, w.bank.audit)
@@ -107,6 +109,22 @@ func countWords(ctx context.Context, plugin *client.Plugin, want string) error {
 	}
 	final, err := run.Status(ctx)
 	return cmp.Or(err, unless(got.String() == want && final.Counters["lines"] == corpusLines, "%d bytes of %d, from %d lines", got.Len(), len(want), final.Counters["lines"]))
+}
+
+// runFlow has a count, a join that checks it, and a filter pass their rows on.
+func runFlow(ctx context.Context, plugin *client.Plugin, counted string) error {
+	run, err := client.SubmitRows(ctx, plugin, probe.Twice, client.From("dataset:corpus"))
+	if err != nil {
+		return err
+	}
+	words, err := codec.Collect(run.Rows(ctx))
+	final, unknown := run.Status(ctx)
+	return cmp.Or(err, unknown, unless(len(words) == repeatedWords(counted) && final.Counters["lines"] == 2*corpusLines,
+		"%d words, from %d lines", len(words), final.Counters["lines"]))
+}
+
+func repeatedWords(counted string) int {
+	return strings.Count(counted, "\n") - strings.Count(counted, ":1}")
 }
 
 const branches, accountsPerBranch = 4, 3
