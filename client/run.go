@@ -76,7 +76,7 @@ func (r *Run[Out]) Wait(ctx context.Context) (value Out, err error) {
 // A RowRun is an execution of a [RowTask]. It goes on whatever becomes of the client.
 type RowRun[Row any] struct{ run }
 
-// SubmitRows starts a run over some input. When it returns, the run is stored durably.
+// SubmitRows starts a run over some input, which a flow may do without. When it returns, the run is stored durably.
 func SubmitRows[Row any](ctx context.Context, p *Plugin, task RowTask[Row], in Input, opts ...RunOption) (*RowRun[Row], error) {
 	r, err := p.submit(ctx, remote.Submission{Task: task.Name(), Input: in.remote()}, opts)
 	if err != nil {

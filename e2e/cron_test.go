@@ -72,7 +72,7 @@ func (g *grid) audit(t *testing.T, name string) (ticks []client.Tick) {
 	check(t, g.client.PauseSchedule(deadline(t), name))
 	ticks = must[[]client.Tick](t)(g.client.AwaitTicks(deadline(t), name, g.ticks(t, name)...))
 	runs := map[int64]string{}
-	for _, run := range must[[]job.Run](t)(g.untyped(t).Runs(deadline(t), 0)) {
+	for _, run := range must[[]job.Run](t)(g.untyped(t).Runs(deadline(t), 0, "")) {
 		if other := runs[run.Scheduled.Unix()]; run.Schedule == name && other != "" {
 			t.Errorf("tick %v has runs %s and %s", run.Scheduled, other, run.ID)
 		} else if run.Schedule == name {

@@ -72,6 +72,18 @@ func TestFlowsOnOneSlot(t *testing.T) {
 		wantContains(t, err.Error(), "step do (run ", "hopeless")
 		wantEqual(t, "code", err.Code, "E42")
 		wantEqual(t, "steps", g.stepStates(t, run.ID()), "map[failed:1]")
+		var step job.Run
+		check(t, json.Unmarshal([]byte(output(t, g.Command("run", "list", "--flow", run.ID()))), &step))
+		wantContains(t, refusal(t, g.Command("run", "replay", run.ID())), "replay the step", step.ID)
+		wantContains(t, refusal(t, g.Command("run", "replay", step.ID)), "job 0 failed", "hopeless")
+	})
+
+	t.Run("a step that one attempt has withdrawn runs anew in the next", func(t *testing.T) {
+		s := newStage(t)
+		run := must[*client.Run[probe.Seen]](t)(client.Submit(deadline(t), g.probe, probe.Fickle, s.orders(1, probe.Order{Gate: "open"})[0]))
+		await(t, "a second step", func() bool { return g.stepStates(t, run.ID()) == "map[cancelled:1 running:1]" })
+		s.open(t, "open")
+		must[probe.Seen](t)(run.Wait(deadline(t)))
 	})
 
 	t.Run("flows within flows end", func(t *testing.T) {

@@ -92,6 +92,16 @@ func TestPipelines(t *testing.T) {
 		await(t, "the oldest input to go", func() bool { return strings.Contains(refusal(t, g.Command("run", "replay", ids[0])), "last 3 runs") })
 	})
 
+	t.Run("a replay reads caches, and writes only if allowed", func(t *testing.T) {
+		tally := newCache[probe.Counter](t, g, "tally", cache.Config{})
+		id := strings.TrimSpace(gridctl(t, "submit", bin.Path("plugin"), "scribble", "--input", "cache:customers", "--prefer", "_shards:0", "--retries", "0", "--detach"))
+		wantContains(t, refusal(t, g.Command("run", "wait", id)), "cache customers, key", "enough")
+		wantContains(t, refusal(t, g.Command("run", "replay", id)), "cache customers, key", "--allow-writes")
+		wantEqual(t, "writes", get(t, tally, "n").N, 1)
+		wantContains(t, refusal(t, g.Command("run", "replay", id, "--allow-writes")), "enough")
+		wantEqual(t, "writes", get(t, tally, "n").N, 2)
+	})
+
 	t.Run("the score service", func(t *testing.T) {
 		gridctl(t, "plugin", "deploy", bin.Path("scorer"), "--name", "scorer")
 		address := must[[]string](t)(testbed.FreeAddresses(1))[0]

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/step"
+	"github.com/grid/grid/internal/wait"
 )
 
 // A FlowTask runs other tasks, and gives one value.
@@ -126,20 +128,29 @@ func runStep(ctx context.Context, s protocol.FlowStep) (key string, value codec.
 	}
 	key = fmt.Sprintf("%.16x", sha256.Sum256(encoded))
 	key = fmt.Sprint(key, "-", a.Occurrence(key))
-	for q := (protocol.FlowQuestion{Key: key, Start: &s}); ; q.Start = nil {
-		answer, err := a.Ask(ctx, protocol.Question{Flow: &q})
-		switch {
-		case err != nil && a.Err() == nil: // otherwise the step goes on, for the next attempt
-			_, _ = a.Ask(a, protocol.Question{Flow: &protocol.FlowQuestion{Key: key, Cancel: true}}) // or at the flow's end
-			return "", nil, err
+	value, err = awaitStep(ctx, a, protocol.FlowQuestion{Key: key, Start: &s})
+	return key, value, err
+}
+
+// awaitStep fails only if the step does, or ctx ends. A coordinator that cannot answer is on its
+// way out, and will take the attempt with it.
+func awaitStep(ctx context.Context, a *step.Attempt, q protocol.FlowQuestion) (codec.Raw, error) {
+	for ctx.Err() == nil {
+		switch answer, err := a.Ask(ctx, protocol.Question{Flow: &q}); {
 		case err != nil:
-			return "", nil, err
+			_ = wait.For(ctx, 100*time.Millisecond) // the loop looks at ctx
 		case answer.Flow.Err != nil:
-			return "", nil, answer.Flow.Err
+			return nil, answer.Flow.Err
 		case answer.Flow.Over:
-			return key, answer.Flow.Value, nil
+			return answer.Flow.Value, nil
+		default:
+			q.Start = nil
 		}
 	}
+	if a.Err() == nil { // otherwise the step goes on, for the next attempt
+		_, _ = a.Ask(a, protocol.Question{Flow: &protocol.FlowQuestion{Key: q.Key, Cancel: true}}) // or at the flow's end
+	}
+	return nil, ctx.Err()
 }
 
 func flowOf(ctx context.Context) (*step.Attempt, error) {

@@ -1,7 +1,9 @@
 package probe
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -9,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/grid/grid/cache"
+	"github.com/grid/grid/job"
 	"github.com/grid/grid/task"
 )
 
@@ -23,6 +27,16 @@ var (
 	// Endless is within itself.
 	Endless = task.Flow("endless", func(ctx context.Context, _ struct{}) (int, error) {
 		return task.Run(ctx, endless{}, struct{}{})
+	})
+
+	// Fickle's first attempt gives up on its step as soon as that has begun.
+	Fickle = task.Flow("fickle", func(ctx context.Context, o Order) (Seen, error) {
+		if job.Attempt(ctx) > 1 {
+			return task.Run(ctx, Do, o)
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		go func() { _ = await(ctx, o.Dir, "job-*"); cancel() }()
+		return task.Run(ctx, Do, o)
 	})
 
 	// Twice counts words, and gives those that occur more than once. It also stores the counts.
@@ -80,4 +94,13 @@ var Fussy = task.MapReduce("fussy", emitWords, func(ctx context.Context, word st
 	return task.Sum(ctx, counts)
 }).With(hold)
 
-var flowTasks = task.Set{Rounds, Nested, Endless, Twice, Recount, Fussy}
+// Scribble counts its first record in the cache "tally", and then fails.
+var Scribble = task.Transform("scribble", func(ctx context.Context, _ struct{}, _ func(int)) error {
+	tally, err := cache.Open[Counter](ctx, "tally")
+	if err == nil {
+		_, err = tally.Operate(ctx, "n", []cache.Op{cache.Add("n", 1)})
+	}
+	return cmp.Or(err, errors.New("enough"))
+})
+
+var flowTasks = task.Set{Rounds, Nested, Endless, Fickle, Twice, Recount, Fussy, Scribble}

@@ -26,9 +26,11 @@ func (g *globals) runCommand() *cobra.Command {
 
 func (g *globals) runListCommand() *cobra.Command {
 	var limit int
+	var flow string
 	cmd := listCommand(g, "run", "List runs, newest first", summarizeRun, func(ctx context.Context, conn *remote.Conn) ([]job.Run, error) {
-		return conn.Runs(ctx, limit)
+		return conn.Runs(ctx, limit, flow)
 	})
+	cmd.Flags().StringVar(&flow, "flow", "", "list only the steps of the flow with this `ID`")
 	cmd.Flags().IntVar(&limit, "limit", 0, "list at most this many")
 	return cmd
 }

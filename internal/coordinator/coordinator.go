@@ -2,7 +2,8 @@
 //
 // A run is recorded before it is acknowledged, and one node at a time holds the claim on it. When
 // that node is gone or lets go, another adopts the run and goes on from its journal. Output is
-// published only after the last job, and the final record is written last.
+// published only after the last job, and the final record is written last. A flow's steps are
+// runs like any other.
 package coordinator
 
 import (

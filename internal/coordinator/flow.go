@@ -13,6 +13,7 @@ import (
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/job"
 )
 
@@ -140,7 +141,9 @@ func (f *flow) serve(ctx context.Context, q *protocol.FlowQuestion) (protocol.Fl
 	}
 	outcome, err := s.outcome, f.ctx.Err() // a hand-over must not pass for the step's failure
 	if outcome.Single && outcome.Value == nil && err == nil {
-		outcome, err = f.Store.Outcome(ctx, s.id)
+		if outcome, err = f.Store.Outcome(ctx, s.id); err != nil && !store.Unreachable(err) {
+			return protocol.FlowAnswer{Err: bus.AsError(err)}, nil
+		}
 	}
 	return protocol.FlowAnswer{Over: true, Value: outcome.Value, Err: s.failure}, err
 }

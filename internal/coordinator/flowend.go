@@ -25,12 +25,15 @@ func (r *run) checkFlow(ctx context.Context) error {
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// cancelSteps returns when those of the runs that exist are over.
+// cancelSteps returns when those of the runs that exist are over. It gives up on one that takes long:
+// that may wait for the caller to adopt it, and stops by itself then.
 func (c *Coordinator) cancelSteps(ctx context.Context, ids []string) error {
 	var g errgroup.Group
 	g.SetLimit(maxActive)
 	for _, id := range slices.Backward(ids) { // or those that are queued would start
 		g.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, longestElection)
+			defer cancel()
 			if _, err := c.Conn.Cancel(ctx, id); !errors.Is(err, store.ErrNotFound) {
 				return err
 			}

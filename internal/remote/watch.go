@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/grid/grid/internal/protocol"
@@ -115,15 +116,29 @@ func (c *Conn) Status(ctx context.Context, id string, withLog bool) (protocol.St
 	return status, err
 }
 
-// Runs returns the latest runs, newest first. A limit of zero means all.
-func (c *Conn) Runs(ctx context.Context, limit int) ([]job.Run, error) {
-	records, err := c.Store.Runs(ctx, limit)
+// Runs returns the latest runs, newest first. A limit of zero means all. If a flow's id is given, only its steps count.
+func (c *Conn) Runs(ctx context.Context, limit int, flow string) ([]job.Run, error) {
+	records, err := c.records(ctx, limit, flow)
 	runs := make([]job.Run, len(records))
 	for i, record := range records {
 		status, _ := c.liveStatus(ctx, record, false)
 		runs[i] = status.Run
 	}
 	return runs, err
+}
+
+func (c *Conn) records(ctx context.Context, limit int, flow string) ([]store.Record, error) {
+	if flow == "" {
+		return c.Store.Runs(ctx, limit)
+	}
+	if _, err := c.Store.Run(ctx, flow); err != nil {
+		return nil, err
+	}
+	steps, err := c.Store.Runs(ctx, 0)
+	if steps = slices.DeleteFunc(steps, func(r store.Record) bool { return r.Flow != flow }); limit > 0 {
+		steps = steps[:min(limit, len(steps))]
+	}
+	return steps, err
 }
 
 // liveStatus asks an unfinished run's coordinator, and falls back on the stored record.
