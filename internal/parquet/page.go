@@ -9,6 +9,9 @@ import (
 // maxPageEntries bounds memory, since a run of a few bytes can stand for any number of entries.
 const maxPageEntries = 1 << 26
 
+// oldDictionary is the name that many writers still give to both a dictionary and its indices.
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // deprecated for writing
+
 // turnPage reads the column's next page, which may have no entries.
 func (c *column) turnPage() error {
 	if c.unread == 0 {
@@ -29,7 +32,7 @@ func (c *column) turnPage() error {
 }
 
 func (c *column) readDictionary(h *format.DictionaryPageHeader, body []byte, size int) error {
-	if h.Encoding != format.Plain && h.Encoding != format.PlainDictionary {
+	if h.Encoding != format.Plain && h.Encoding != oldDictionary {
 		return unsupported("a dictionary in the encoding " + h.Encoding.String())
 	}
 	data, err := c.pages.expand(body, size)
@@ -105,7 +108,7 @@ func (c *column) readValues(encoding format.Encoding, data []byte, count int) (e
 	if count == 0 {
 		return nil
 	}
-	if c.indexed = encoding == format.RLEDictionary || encoding == format.PlainDictionary; !c.indexed {
+	if c.indexed = encoding == format.RLEDictionary || encoding == oldDictionary; !c.indexed {
 		return c.values.decode(encoding, data, count)
 	}
 	in := cursor{rest: data}

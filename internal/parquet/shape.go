@@ -1,9 +1,12 @@
 package parquet
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/tinylib/msgp/msgp"
 
 	"github.com/grid/grid/internal/codec"
 )
@@ -22,10 +25,11 @@ type shape struct {
 	objects      int64
 
 	// These describe a field.
-	name     string
-	position int
-	present  int64 // in how many of its parent's objects
-	lastIn   int64 // the number of the latest of them
+	name        string
+	encodedName []byte
+	position    int
+	present     int64 // in how many of its parent's objects
+	lastIn      int64 // the number of the latest of them
 }
 
 // Kinds is a set of codec.Kind.
@@ -85,20 +89,25 @@ func (s *shape) admit(more kinds) error {
 	return nil
 }
 
-// field returns the field of this name, or nil. It looks at the likely position first.
-func (s *shape) field(name *codec.Token, likely int) *shape {
-	switch {
-	case name.Kind != codec.String:
-		return nil
-	case likely < len(s.fields) && s.fields[likely].name == string(name.Data):
-		return s.fields[likely]
+// field returns the field whose name is at the front of src, or nil, and what follows the name.
+// Rows nearly always have their fields in one order, so it tries the likely position first.
+func (s *shape) field(src []byte, likely int) (_ *shape, value []byte, err error) {
+	if likely < len(s.fields) {
+		if value, ok := bytes.CutPrefix(src, s.fields[likely].encodedName); ok {
+			return s.fields[likely], value, nil
+		}
 	}
-	return s.named[string(name.Data)]
+	var name codec.Token
+	if value, err = name.Read(src); err != nil || name.Kind != codec.String {
+		return nil, value, err
+	}
+	return s.named[string(name.Data)], value, nil
 }
 
-// canAdd reports whether a new key can name a field. The first object may have any number of them.
-func (s *shape) canAdd(name *codec.Token) bool {
-	return name.Kind == codec.String && utf8.Valid(name.Data) && (len(s.fields) < maxFields || s.objects == 1)
+// newName returns the key at the front of src, if it can name another field. The first object may have any number of them.
+func (s *shape) newName(src []byte) (_ string, ok bool) {
+	name, _, err := msgp.ReadStringBytes(src)
+	return name, err == nil && utf8.ValidString(name) && (len(s.fields) < maxFields || s.objects == 1)
 }
 
 func (s *shape) addField(name string) *shape {
@@ -106,7 +115,7 @@ func (s *shape) addField(name string) *shape {
 		s.named = map[string]*shape{}
 	}
 	field := s.child(name)
-	field.position = len(s.fields)
+	field.position, field.encodedName = len(s.fields), msgp.AppendString(nil, name)
 	s.fields, s.named[name] = append(s.fields, field), field
 	return field
 }

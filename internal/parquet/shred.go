@@ -54,11 +54,10 @@ func (w *Writer) shredRepeated(s *slot, count int, src []byte, rep uint32) (_ []
 
 func (w *Writer) shredObject(s *slot, count int, src []byte, rep uint32) (_ []byte, err error) {
 	for next := 0; count > 0; count-- {
-		var name codec.Token
-		if src, err = name.Read(src); err != nil {
+		var field *shape
+		if field, src, err = s.shape.field(src, next); err != nil {
 			return nil, err
 		}
-		field := s.shape.field(&name, next)
 		if field == nil || s.children[field.position].filled {
 			return nil, errChanged
 		}

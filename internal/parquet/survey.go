@@ -64,7 +64,7 @@ func (s *Survey) visitList(at *shape, count int, src []byte) (_ []byte, err erro
 }
 
 func (s *Survey) visitEntries(at *shape, count int, src []byte) (_ []byte, err error) {
-	for ; count > 0 && err == nil; count-- {
+	for err = at.becomeMap(); count > 0 && err == nil; count-- {
 		if src, err = s.visit(at.key, src); err == nil {
 			src, err = s.visit(at.element, src)
 		}
@@ -76,23 +76,19 @@ func (s *Survey) visitObject(at *shape, count int, src []byte) ([]byte, error) {
 	at.objects++
 	next, added := 0, 0
 	for ; count > 0; count-- {
-		var name codec.Token
-		value, err := name.Read(src)
-		if err != nil {
-			return nil, err
-		}
-		field := at.field(&name, next)
+		field, value, err := at.field(src, next)
 		switch {
-		case field == nil && !at.canAdd(&name):
-			if err := at.becomeMap(); err != nil {
-				return nil, err
-			}
-			return s.visitEntries(at, count, src)
+		case err != nil:
+			return nil, err
 		case field == nil:
+			name, ok := at.newName(src)
+			if !ok {
+				return s.visitEntries(at, count, src)
+			}
 			if s.shapes++; s.shapes > maxShapes {
 				return nil, errTooWide
 			}
-			field, added = at.addField(string(name.Data)), added+1
+			field, added = at.addField(name), added+1
 		case field.lastIn == at.objects:
 			return nil, field.errorf("a row has it twice; %s", useJSONL)
 		case added > 0:
