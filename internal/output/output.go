@@ -55,6 +55,8 @@ func write(out *bufio.Writer, rows Rows, opts Options) error {
 		return writeDelimited(out, rows, ',', opts.Raw)
 	case TSV:
 		return writeDelimited(out, rows, '\t', opts.Raw)
+	case Parquet:
+		return writeParquet(out, rows)
 	case Table:
 		return writeTable(out, rows)
 	}

@@ -36,7 +36,10 @@ func blocks(data ...[]byte) Rows {
 	}
 }
 
-var formats = []Format{Table, JSON, JSONL, CSV, TSV, Text}
+var (
+	textFormats = []Format{Table, JSON, JSONL, CSV, TSV, Text}
+	formats     = append([]Format{Parquet}, textFormats...)
+)
 
 func TestWrite(t *testing.T) {
 	pairs := rowsOf(`{"key":"a b","value":{"n":1,"tags":["x"]}}`, `{"key":"c","value":{"n":-20,"more":true}}`)
@@ -135,7 +138,7 @@ func TestFailuresAreReported(t *testing.T) {
 
 func TestRowsLargerThanTheBuffer(t *testing.T) {
 	long := strings.Repeat("x", bufferSize+1)
-	for _, f := range formats {
+	for _, f := range textFormats {
 		var got strings.Builder
 		err := Write(&got, Of([]string{long, "a", long}), Options{Format: f})
 		if err != nil || strings.Count(got.String(), long) != 2 || got.Len() > 2*len(long)+50 {
@@ -175,7 +178,7 @@ func TestFormatNames(t *testing.T) {
 		}
 	}
 	_, err := ParseFormat("xml")
-	failsWith(t, err, "table, json, jsonl, csv, tsv or text")
+	failsWith(t, err, "table, json, jsonl, csv, tsv, text or parquet")
 	for path, want := range map[string]Format{
 		"a.CSV": CSV, "a.b.ndjson.GZ": JSONL, "a.txt.zst": Text, "a.gz": "", "a.csv/b": "", "a.csv.bak": "",
 	} {

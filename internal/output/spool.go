@@ -18,7 +18,7 @@ const streamBlock = 64 << 10
 // A format that must see all rows before it writes one keeps them in a temporary file.
 func Stream[T any](w io.Writer, rows iter.Seq2[T, error], opts Options) error {
 	blocks := encode(rows)
-	if opts.Format != Table && opts.Format != CSV && opts.Format != TSV {
+	if !slices.Contains([]Format{Table, CSV, TSV, Parquet}, opts.Format) {
 		return Write(w, blocks, opts)
 	}
 	file, err := os.CreateTemp("", "grid-rows")
