@@ -1,11 +1,20 @@
 package block
 
+import "errors"
+
+// ErrParquetLines means that a Parquet file was given to something that reads lines.
+var ErrParquetLines = errors.New("a Parquet file has columns, not lines; read it with a task whose record is a struct or a map")
+
 // A Layout is what a reader must know about a source to read any one of its blocks.
 // It is worked out from the start of the source, so it does not depend on where blocks are cut.
 type Layout struct {
 	Format Format `json:"format"`
 	Raw    bool   `json:"raw,omitempty"` // the text need not be UTF-8
 	CR     bool   `json:"cr,omitempty"`  // lines end in a carriage return alone
+
+	// Parquet says that Rows were converted from such a file. Columns then has the names of their
+	// fields, or none if the rows are not objects.
+	Parquet bool `json:"parquet,omitempty"`
 
 	// The rest describes CSV.
 	Delimiter  byte     `json:"delimiter,omitempty"`

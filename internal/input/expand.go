@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,8 @@ import (
 const Stdin = "-"
 
 // Expand returns the sources that files, folders, globs and Stdin stand for, in the order given.
-// Folders and globs are listed by name and leave out hidden files. No file is returned twice.
+// Folders and globs are listed by name and leave out hidden files and the markers of Spark jobs.
+// No file is returned twice.
 func Expand(patterns []string) ([]string, error) {
 	l := listing{seen: map[string]bool{}}
 	for _, pattern := range patterns {
@@ -71,8 +73,13 @@ func match(pattern string) ([]string, error) {
 		return nil, fmt.Errorf("%s: no file matches; check the pattern and the current folder", pattern)
 	}
 	slices.Sort(paths)
-	return paths, nil
+	return slices.DeleteFunc(paths, isJobMarker), nil
 }
+
+var jobMarker = regexp.MustCompile(`^_(SUCCESS|metadata|common_metadata|(started|committed)_\d+)$`)
+
+// isJobMarker reports whether the path is one of the files without records that Spark and Hadoop leave beside their output.
+func isJobMarker(path string) bool { return jobMarker.MatchString(filepath.Base(path)) }
 
 func (l *listing) add(path, resolved string, folder bool) error {
 	if l.seen[resolved] {
@@ -100,7 +107,7 @@ func (l *listing) add(path, resolved string, folder bool) error {
 
 // addEntry adds what a folder holds. It passes over pipes, sockets and devices, which could block for ever.
 func (l *listing) addEntry(folder, resolvedFolder string, entry fs.DirEntry) error {
-	if strings.HasPrefix(entry.Name(), ".") {
+	if strings.HasPrefix(entry.Name(), ".") || isJobMarker(entry.Name()) {
 		return nil
 	}
 	path, resolved, kind := filepath.Join(folder, entry.Name()), filepath.Join(resolvedFolder, entry.Name()), entry.Type()

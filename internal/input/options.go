@@ -16,6 +16,8 @@ import (
 const (
 	TSV  block.Format = "tsv"  // its blocks are CSV with a tab for the delimiter
 	JSON block.Format = "json" // arrays of records, or records over several lines; its blocks are JSON Lines
+
+	Parquet block.Format = "parquet" // its blocks are Rows
 )
 
 // Options say how to read a source. The zero value works everything out.
@@ -51,8 +53,8 @@ func (o Options) For(lines bool) Options {
 // Validate reports an option that has no meaning, by the name of its flag.
 func (o Options) Validate() error {
 	switch {
-	case !slices.Contains([]block.Format{"", block.Lines, block.CSV, TSV, block.JSONL, JSON}, o.Format):
-		return fmt.Errorf("unknown --input-format %q; use lines, csv, tsv, jsonl or json", o.Format)
+	case !slices.Contains([]block.Format{"", block.Lines, block.CSV, TSV, block.JSONL, JSON, Parquet}, o.Format):
+		return fmt.Errorf("unknown --input-format %q; use lines, csv, tsv, jsonl, json or parquet", o.Format)
 	case o.Delimiter != 0 && !sheet.CanDelimit(o.Delimiter):
 		return fmt.Errorf("--delimiter cannot be %q; use one ASCII character other than a quote or a line end", o.Delimiter)
 	case !slices.Contains([]block.Decimal{"", block.DecimalPoint, block.DecimalComma}, o.Decimal):
@@ -65,7 +67,7 @@ func (o Options) Validate() error {
 }
 
 var extensions = map[string]block.Format{
-	".csv": block.CSV, ".tsv": TSV, ".jsonl": block.JSONL, ".ndjson": block.JSONL,
+	".csv": block.CSV, ".tsv": TSV, ".jsonl": block.JSONL, ".ndjson": block.JSONL, ".parquet": Parquet,
 }
 
 // startsJSON matches an object, an array of objects and an empty array, but not a header such as [id],[name].

@@ -3,8 +3,8 @@
 // The blocks of a source, joined, are exactly its text after decompression and decoding, with
 // any CSV title and header. Each ends at a record boundary, and the source's layout is all that
 // package record needs to read any one of them. Records are not parsed or validated here:
-// that is left to readers, which run in parallel. The exception to both is a JSON document,
-// which cannot be cut without being parsed, and so is rewritten as JSON Lines.
+// that is left to readers, which run in parallel. The exceptions to both are the sources that
+// cannot be cut without being parsed: a JSON document is rewritten as JSON Lines, and Parquet as rows.
 package input
 
 import (
@@ -19,6 +19,7 @@ import (
 
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/limit"
+	"github.com/grid/grid/internal/parquet"
 	"github.com/grid/grid/internal/record/sheet"
 )
 
@@ -29,10 +30,14 @@ var errTooLong = fmt.Errorf("the record is longer than the limit of %d MiB; chec
 // A Source cuts one file, or standard input, into blocks.
 type Source struct {
 	name    string
+	file    *os.File // nil for standard input
 	text    *window
 	closers []io.Closer
 	layout  block.Layout
 	inPlace bool
+
+	rows    *parquet.Reader // nil for text
+	encoded []byte          // its latest block
 
 	blockSize    int
 	preceding    int64
@@ -60,6 +65,12 @@ func (s *Source) start(stdin io.Reader, opts Options) error {
 	if err := s.decompress(); err != nil {
 		return s.readError(err)
 	}
+	if isJobMarker(s.name) && len(s.text.head(1)) == 0 { // a shell's wildcard has named it
+		opts.Format = block.Lines
+	}
+	if s.isParquet(opts) {
+		return s.openParquet(opts)
+	}
 	if err := s.transcode(opts.Encoding); err != nil {
 		return err
 	}
@@ -71,7 +82,7 @@ func (s *Source) openFile() error {
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, f)
+	s.file, s.closers = f, append(s.closers, f)
 	info, err := f.Stat()
 	if err != nil {
 		return err
@@ -140,6 +151,9 @@ func (s *Source) InPlace() bool { return s.inPlace }
 // Blocks start small and grow with the input, so that even a short list of slow records can be
 // spread over many jobs.
 func (s *Source) Next() (block.Block, []byte, error) {
+	if s.rows != nil {
+		return s.nextRows()
+	}
 	size, err := s.cut()
 	if err != nil {
 		return block.Block{}, nil, err
@@ -154,10 +168,14 @@ func (s *Source) Next() (block.Block, []byte, error) {
 	return b, data, nil
 }
 
+func (s *Source) targetSize() int {
+	return int(min(int64(s.blockSize), max(firstBlockSize, (s.preceding+s.offset)/8)))
+}
+
 // cut returns the size of the next block, looking further ahead until a record ends.
 func (s *Source) cut() (int, error) {
 	// The last steps take in one byte more than the limit, and then the rest of a CRLF.
-	for n := int(min(int64(s.blockSize), max(firstBlockSize, (s.preceding+s.offset)/8))); ; n = min(2*n, max(limit.Line, n)+1) {
+	for n := s.targetSize(); ; n = min(2*n, max(limit.Line, n)+1) {
 		text, whole, err := s.peek(n)
 		if err != nil {
 			return 0, err

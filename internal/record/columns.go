@@ -81,8 +81,7 @@ func (b *binder) structOf(t reflect.Type, prefix string) (filler, error) {
 		case fill != nil:
 			fills, bound = append(fills, fill), append(bound, f)
 		case !isOptional(t, f):
-			return nil, fmt.Errorf("no column for field %q; %s; name the column in the field's json tag, "+
-				"or make the field a pointer if it may be absent", prefix+f.Name, b.listing())
+			return nil, errNoColumn(prefix+f.Name, b.listing())
 		}
 	}
 	return func(p unsafe.Pointer, cells []string) error {
@@ -95,6 +94,11 @@ func (b *binder) structOf(t reflect.Type, prefix string) (filler, error) {
 	}, nil
 }
 
+func errNoColumn(field, listing string) error {
+	return fmt.Errorf("no column for field %q; %s; name the column in the field's json tag, "+
+		"or make the field a pointer if it may be absent", field, listing)
+}
+
 // isOptional reports whether the field f of struct t may have no column.
 func isOptional(t reflect.Type, f codec.Field) bool {
 	return f.Type.Kind() == reflect.Pointer || f.Indirect() || f.OmitEmpty || f.OmitZero || !t.FieldByIndex(f.Index).IsExported()
@@ -102,22 +106,36 @@ func isOptional(t reflect.Type, f codec.Field) bool {
 
 // field binds a field to the column of its name, or a struct to those under it. It returns nil if there are none.
 func (b *binder) field(t reflect.Type, name string) (filler, error) {
-	prefix := Fold(name) + "."
-	if deref(t).Kind() == reflect.Struct && !readsItself(deref(t)) &&
-		slices.ContainsFunc(b.folded, func(column string) bool { return strings.HasPrefix(column, prefix) }) {
+	if b.isDotted(t, name) {
 		return b.nested(t, name+".")
 	}
+	i, err := b.lookUp(name)
+	if err != nil || i < 0 {
+		return nil, err
+	}
+	return b.column(t, i), nil
+}
+
+// isDotted reports whether t is a struct with columns under its name, such as address.city.
+func (b *binder) isDotted(t reflect.Type, name string) bool {
+	prefix := Fold(name) + "."
+	return deref(t).Kind() == reflect.Struct && !readsItself(deref(t)) &&
+		slices.ContainsFunc(b.folded, func(column string) bool { return strings.HasPrefix(column, prefix) })
+}
+
+// lookUp returns the index of the column that a field's name stands for, or -1.
+func (b *binder) lookUp(name string) (int, error) {
 	found := b.find(func(i int) bool { return b.columns[i].Name == name })
 	if len(found) == 0 {
 		found = b.find(func(i int) bool { return b.folded[i] == Fold(name) })
 	}
 	switch len(found) {
 	case 0:
-		return nil, nil
+		return -1, nil
 	case 1:
-		return b.column(t, found[0]), nil
+		return found[0], nil
 	}
-	return nil, duplicate(found[0], found[1], name)
+	return -1, duplicate(found[0], found[1], name)
 }
 
 func (b *binder) find(matches func(int) bool) (found []int) {
@@ -188,12 +206,13 @@ func duplicate(first, second int, name string) error {
 	return fmt.Errorf("columns %d and %d are both %q; rename one of them", first+1, second+1, name)
 }
 
-func (b *binder) listing() string {
-	var names []string
+func (b *binder) listing() string { return "the header has " + List(b.names()) }
+
+func (b *binder) names() (names []string) {
 	for _, c := range b.columns {
 		names = append(names, c.Name)
 	}
-	return "the header has " + List(names)
+	return names
 }
 
 // List quotes names for a message, or the first of them if they are many.
