@@ -88,7 +88,7 @@ func (g *globals) datasetCatCommand() *cobra.Command {
 	var p printer
 	cmd := &cobra.Command{
 		Use:     "cat NAME",
-		Short:   "Print a dataset: stored files as their text, a task's output as rows",
+		Short:   "Print a dataset: text files as they are, Parquet and a task's output as rows",
 		Example: "  gridctl dataset cat counts --format csv",
 		Args:    cobra.ExactArgs(1),
 		PreRunE: func(*cobra.Command, []string) error { return p.check() },
@@ -97,18 +97,27 @@ func (g *globals) datasetCatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(d.Spans) == 0 || !d.Spans[0].Layout.Format.Text() {
-				return p.data(conn.Store.Blocks(ctx, d.Spans), false)
-			}
-			if p.opts.Format != "" && p.opts.Format != output.Text {
-				return fmt.Errorf("dataset %q holds files, which are printed as they are; leave out --format", d.Name)
-			}
-			return p.write(func(w io.Writer) error { return writeText(w, d.Spans, conn.Store.Blocks(ctx, d.Spans)) })
+			return p.dataset(d.Name, d.Spans, conn.Store.Blocks(ctx, d.Spans))
 		}),
 	}
 	p.fileFlag(cmd.Flags())
 	p.formatFlags(cmd.Flags())
 	return cmd
+}
+
+func (p *printer) dataset(name string, spans []block.Span, blocks output.Rows) error {
+	isText := func(s block.Span) bool { return s.Layout.Format.Text() }
+	switch {
+	case !slices.ContainsFunc(spans, isText):
+		return p.data(blocks, false)
+	case slices.ContainsFunc(spans, func(s block.Span) bool { return !isText(s) }):
+		return fmt.Errorf("dataset %q holds both text and rows, which cannot be printed together; store them as two datasets", name)
+	case p.opts.Format != "" && p.opts.Format != output.Text:
+		return fmt.Errorf("dataset %q holds files, which are printed as they are; leave out --format", name)
+	case p.opts.For(p.file, false).Format == output.Parquet:
+		return fmt.Errorf("dataset %q holds text, which is printed as it is; give the file another extension", name)
+	}
+	return p.write(func(w io.Writer) error { return writeText(w, spans, blocks) })
 }
 
 // writeText copies the blocks of files. It adds the newline that a file lacks, if another follows.

@@ -81,7 +81,7 @@ func inputFlags(flags *pflag.FlagSet, in *remote.Input) {
 }
 
 func readingFlags(flags *pflag.FlagSet, opts *input.Options) {
-	flags.StringVar((*string)(&opts.Format), "input-format", "", "`lines|csv|tsv|jsonl|json` (by default from the file's extension)")
+	flags.StringVar((*string)(&opts.Format), "input-format", "", "`lines|csv|tsv|jsonl|json|parquet` (by default from the file's extension or content)")
 	flags.StringVar(&opts.Encoding, "encoding", "", "`name` of the input's encoding, or bytes (by default UTF-8, or what a BOM says)")
 	flags.StringVar((*string)(&opts.Decimal), "decimal", "", "`point|comma`, where CSV numbers are ambiguous")
 	flags.StringVar((*string)(&opts.DateOrder), "date-order", "", "`dmy|mdy`, where CSV dates are ambiguous")

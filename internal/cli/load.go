@@ -30,7 +30,7 @@ func (g *globals) cacheLoadCommand() *cobra.Command {
 	o := &loadOptions{}
 	cmd := &cobra.Command{
 		Use:     "load NAME FILE...",
-		Short:   "Put the rows of CSV, TSV, JSON Lines or JSON files; nothing is loaded if a row is bad",
+		Short:   "Put the rows of CSV, TSV, JSON Lines, JSON or Parquet files; nothing is loaded if a row is bad",
 		Example: "  gridctl cache load company companies.csv --key id",
 		Args:    cobra.MinimumNArgs(2),
 		PreRunE: func(*cobra.Command, []string) error {

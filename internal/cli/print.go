@@ -24,7 +24,7 @@ type printer struct {
 }
 
 func (p *printer) formatFlags(flags *pflag.FlagSet) {
-	flags.Func("format", "`table|json|jsonl|csv|tsv|text`", func(name string) (err error) {
+	flags.Func("format", "`table|json|jsonl|csv|tsv|text|parquet`", func(name string) (err error) {
 		p.opts.Format, err = output.ParseFormat(name)
 		return err
 	})
@@ -41,7 +41,7 @@ func (p *printer) check() error {
 		p.file = ""
 	}
 	if p.file == "" {
-		return nil
+		return p.checkTerminal()
 	}
 	if !remote.IsPath(p.file) {
 		return usagef("only submit can write a dataset or a cache; name a file")
@@ -49,9 +49,19 @@ func (p *printer) check() error {
 	return output.CheckFile(p.file)
 }
 
+func (p *printer) checkTerminal() error {
+	if p.opts.Format == output.Parquet && isTerminal(os.Stdout) {
+		return usagef("Parquet is binary, and would garble the terminal; write it to a file or a pipe")
+	}
+	return nil
+}
+
 // write hands the destination to a writer of bytes. A file appears whole or not at all.
 func (p *printer) write(write func(io.Writer) error) error {
 	if p.file == "" {
+		if err := p.checkTerminal(); err != nil {
+			return err
+		}
 		return write(os.Stdout)
 	}
 	return output.WriteFile(p.file, write)

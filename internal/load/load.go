@@ -78,7 +78,7 @@ func Read(ctx context.Context, opts Options) (*Records, error) {
 
 func (o Options) validate() error {
 	if o.Input.Format == block.Lines {
-		return errors.New("plain lines have no fields to load; use --input-format csv, tsv, jsonl or json")
+		return errors.New("plain lines have no fields to load; use --input-format csv, tsv, jsonl, json or parquet")
 	}
 	for i, name := range o.Key {
 		if names(o.Key[:i], name) {
@@ -109,6 +109,8 @@ type source struct {
 	block.Span
 	table *table // nil unless it is CSV
 }
+
+func (s *source) hasHeader() bool { return s.Layout.Format == block.CSV && len(s.Layout.Columns) > 0 }
 
 // advance counts a block as read, and returns an error if the load should stop.
 func (l *loader) advance(ctx context.Context, b block.Block) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/input"
+	"github.com/grid/grid/internal/output"
 )
 
 var byID = Options{Key: []string{"id"}}
@@ -118,6 +119,26 @@ func TestJSONKeepsTypesOrderAndDigits(t *testing.T) {
 	expect(t, byID, "")
 	refuse(t, byID, `a:2: "3" is not a JSON object`, "[{\"id\":1},\n3]")
 	refuse(t, byID, `a:1: field "v" is given twice`, `{"id":1,"v":1,"v":2}`)
+}
+
+func parquetOf[T any](t *testing.T, rows ...T) string {
+	t.Helper()
+	var file strings.Builder
+	if err := output.Write(&file, output.Of(rows), output.Options{Format: output.Parquet}); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
+func TestParquet(t *testing.T) {
+	type row struct {
+		ID   int
+		Tags []string
+	}
+	expect(t, byID, parquetOf(t, row{1, []string{"a"}}, row{ID: 2}), `1 {"ID":1,"Tags":["a"]}`, `2 {"ID":2,"Tags":null}`)
+	refuse(t, byID, `a:2: the key "1" is also that of a:1`, parquetOf(t, row{ID: 1}, row{ID: 1}))
+	refuse(t, byID, "a:1: the row is not an object", parquetOf(t, 1))
+	refuse(t, byID, "a:1: the row is not an object", parquetOf(t, map[int]int{1: 2}))
 }
 
 func TestKeys(t *testing.T) {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -9,6 +10,8 @@ import (
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/record"
 )
+
+var errNotObject = errors.New("the row is not an object with named fields, and each record must be one")
 
 // An object is the fields of a row, in order.
 type object []member
@@ -27,6 +30,18 @@ func fromJSON(text []byte, keys *keyer) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
+	return fromObject(value, keys)
+}
+
+// fromParquet returns the record for a Parquet row, which Grid may have written from a value of any kind.
+func fromParquet(row codec.Raw, keys *keyer) (Record, error) {
+	if kindOf(row) != codec.Map {
+		return Record{}, errNotObject
+	}
+	return fromObject(row, keys)
+}
+
+func fromObject(value codec.Raw, keys *keyer) (Record, error) {
 	row, err := objectOf(value)
 	switch {
 	case err != nil:
@@ -40,13 +55,16 @@ func fromJSON(text []byte, keys *keyer) (Record, error) {
 	return Record{Key: key, Value: value}, err
 }
 
-// objectOf splits a msgpack map whose keys are strings. The result aliases it.
+// objectOf splits a msgpack map, whose keys must be strings. The result aliases it.
 func objectOf(value []byte) (object, error) {
 	var header, name codec.Token
 	rest, err := header.Read(value)
 	row := make(object, header.Len())
 	for i := 0; i < len(row) && err == nil; i++ {
 		if value, err = name.Read(rest); err == nil {
+			if name.Kind != codec.String {
+				return nil, errNotObject
+			}
 			rest, err = codec.Skip(value)
 			row[i] = member{unsafe.String(unsafe.SliceData(name.Data), len(name.Data)), value[:len(value)-len(rest)]}
 		}

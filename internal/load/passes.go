@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/grid/grid/internal/block"
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/input"
 	"github.com/grid/grid/internal/record"
 )
@@ -63,7 +64,7 @@ func (l *loader) surveyBlock(s *source, b block.Block, data []byte) (err error) 
 		return err
 	}
 	s.Blocks = append(s.Blocks, b)
-	if len(s.Layout.Columns) == 0 {
+	if !s.hasHeader() {
 		return nil
 	}
 	return eachRow(s, b, data, func(line int64, cells record.Cells) error {
@@ -77,7 +78,7 @@ func (l *loader) surveyBlock(s *source, b block.Block, data []byte) (err error) 
 // readHeader gives a CSV source its table, if it has none yet. It must come
 // after a reader has checked the text, since a wrong encoding garbles the names.
 func (l *loader) readHeader(s *source) (err error) {
-	if s.table == nil && len(s.Layout.Columns) > 0 {
+	if s.table == nil && s.hasHeader() {
 		s.table, err = l.schema.addTable(&s.Span)
 	}
 	return at(s.Source, s.Layout.HeaderLine, err)
@@ -110,6 +111,12 @@ func (l *loader) convertBlock(index int, b block.Block, data []byte, keys *keyer
 	if s.Layout.Format == block.CSV {
 		return eachRow(s, b, data, func(line int64, cells record.Cells) error {
 			r, err := s.table.record(cells, keys)
+			return l.accept(place{index, line}, r, err)
+		})
+	}
+	if s.Layout.Parquet {
+		return eachRow(s, b, data, func(line int64, row codec.Raw) error {
+			r, err := fromParquet(row, keys)
 			return l.accept(place{index, line}, r, err)
 		})
 	}
