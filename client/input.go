@@ -15,7 +15,7 @@ type Input struct {
 	Sources []string  // files, folders, globs, "dataset:NAME" and "cache:NAME"
 	Reader  io.Reader // read after them, if set
 
-	Format    string // "lines", "csv", "tsv" or "jsonl"
+	Format    string // "lines", "csv", "tsv", "jsonl", "json" or "parquet"
 	Delimiter rune
 	Encoding  string
 	Decimal   string // "point" or "comma"

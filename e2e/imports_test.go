@@ -40,6 +40,15 @@ func TestImportRules(t *testing.T) {
 	}
 }
 
+func TestTasksLinkNoParquet(t *testing.T) {
+	t.Parallel()
+	for _, dependency := range goList(t, `{{join .Deps " "}}`, "task") {
+		if strings.Contains(dependency, "parquet") {
+			t.Errorf("task links %s", dependency)
+		}
+	}
+}
+
 func TestUsersLinkNoServerAndNoCgo(t *testing.T) {
 	t.Parallel()
 	for _, pattern := range []string{"task/...", "client"} {

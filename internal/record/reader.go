@@ -68,6 +68,8 @@ func (r *Reader[T]) Read(span *block.Span, b block.Block, data []byte, yield fun
 	}
 	layout, text := &span.Layout, alias(data)
 	switch {
+	case layout.Parquet:
+		return r.readParquet(layout, data, yield)
 	case !layout.Format.Text():
 		return r.readRows(layout.Format, data, yield)
 	case IsLine[T]():
