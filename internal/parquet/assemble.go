@@ -18,11 +18,11 @@ var errRowTooLarge = fmt.Errorf("the row is larger than the limit of %d MiB; spl
 // A part puts one value of a row together from the columns below it.
 type part interface {
 	// appendTo appends the value as msgpack. It must start at the repetition level rep in every column.
-	appendTo(dst []byte, rep uint32) ([]byte, error)
+	appendTo(dst []byte, rep int) ([]byte, error)
 }
 
 // skipAbsent reports whether n is null or has no repetitions here, and if so steps over the mark of that in its columns.
-func (n *node) skipAbsent(rep uint32) (bool, error) {
+func (n *node) skipAbsent(rep int) (bool, error) {
 	absent := levels{rep, n.def - 1}
 	if at, err := n.columns[0].peek(); err != nil || at != absent {
 		return false, err
@@ -41,7 +41,7 @@ type optional struct {
 	value part
 }
 
-func (o *optional) appendTo(dst []byte, rep uint32) ([]byte, error) {
+func (o *optional) appendTo(dst []byte, rep int) ([]byte, error) {
 	if absent, err := o.skipAbsent(rep); absent || err != nil {
 		return msgp.AppendNil(dst), err
 	}
@@ -54,7 +54,7 @@ type list struct {
 	element part
 }
 
-func (l *list) appendTo(dst []byte, rep uint32) ([]byte, error) {
+func (l *list) appendTo(dst []byte, rep int) ([]byte, error) {
 	start, count := len(dst), uint32(0)
 	dst = append(dst, 0)
 	empty, err := l.skipAbsent(rep)
@@ -97,7 +97,7 @@ func setHeader(dst []byte, at int, header []byte) []byte {
 
 type entry struct{ key, value part }
 
-func (e entry) appendTo(dst []byte, rep uint32) ([]byte, error) {
+func (e entry) appendTo(dst []byte, rep int) ([]byte, error) {
 	dst, err := e.key.appendTo(dst, rep)
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ type member struct {
 	omitted bool // see notes
 }
 
-func (o *object) appendTo(dst []byte, rep uint32) (_ []byte, err error) {
+func (o *object) appendTo(dst []byte, rep int) (_ []byte, err error) {
 	start, count := len(dst), uint32(len(o.members))
 	dst = append(dst, 0)
 	for i := range o.members {

@@ -4,67 +4,70 @@ import (
 	"errors"
 	"io"
 
-	"github.com/parquet-go/parquet-go/format"
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/tinylib/msgp/msgp"
 )
 
-// A column reads the values of one leaf of the schema, a page at a time.
+// batchSize is how many entries a column takes from its page at a time.
+const batchSize = 128
+
+// A column reads the entries of one leaf of the schema. An entry is a value, or the mark of a null or an empty list.
 type column struct {
 	*node
 	convert converter
-	pages   pager
-	unread  int64 // entries of the row group that lie in later pages
 
-	// An entry is a value, or the mark of a null or an empty list.
-	reps, defs   []uint32 // of the page's entries; empty if the level is always 0
-	entry, count int
-
-	values, dictionary cells
-	indices            []uint32 // into the dictionary, if the page is indexed
-	indexed            bool
-	value              int
-}
-
-func newColumn(n *node) (*column, error) {
-	width, err := widthOf(n.SchemaElement)
-	if err != nil {
-		return nil, err
-	}
-	empty := cells{kind: n.Type.V, width: width}
-	convert, err := converterFor(n.SchemaElement)
-	return &column{node: n, convert: convert, values: empty, dictionary: empty}, err
+	pages  pq.Pages // of the current row group
+	page   pq.Page
+	values pq.ValueReader // of the page, until it has no more
+	batch  []pq.Value     // these point into the page
+	next   int            // in the batch
+	unread int64          // entries of the row group that follow the batch
 }
 
 // open moves to the column's part of a row group.
-func (c *column) open(file *io.SectionReader, chunk *format.ColumnChunk) error {
-	meta := &chunk.MetaData
-	switch {
-	case chunk.FilePath != "":
-		return errors.New("its data is in another file; read the data files, and leave out this summary of them")
-	case meta.Type != c.Type.V || meta.NumValues < 0:
-		return damaged("a row group does not fit the schema")
+func (c *column) open(chunk pq.ColumnChunk) {
+	if c.pages != nil {
+		_ = c.pages.Close() // only recycles buffers
 	}
-	c.unread, c.dictionary.count = meta.NumValues, 0
-	return c.pages.open(file, meta)
+	c.pages, c.values, c.unread = chunk.Pages(), nil, chunk.NumValues()
 }
 
 // done reports whether the row group has no more entries.
-func (c *column) done() bool { return c.entry == c.count && c.unread == 0 }
+func (c *column) done() bool { return c.next == len(c.batch) && c.unread == 0 }
+
+// fill replaces the batch by the next one, which may be empty.
+func (c *column) fill() (err error) {
+	defer recoverDamage(&err)
+	if c.values == nil {
+		pq.Release(c.page)
+		switch c.page, err = c.pages.ReadPage(); {
+		case errors.Is(err, io.EOF):
+			return damaged("the column ends before its rows do")
+		case err != nil:
+			return unreadable(err)
+		}
+		c.values = c.page.Values()
+	}
+	n, err := c.values.ReadValues(c.batch[:batchSize])
+	c.batch, c.next, c.unread = c.batch[:n], 0, c.unread-int64(n)
+	switch {
+	case errors.Is(err, io.EOF):
+		c.values = nil
+	case err != nil:
+		return unreadable(err)
+	}
+	return nil
+}
 
 // peek returns the levels of the next entry.
-func (c *column) peek() (at levels, err error) {
-	for c.entry == c.count {
-		if err := c.turnPage(); err != nil {
-			return at, inColumn(c.path, err)
+func (c *column) peek() (levels, error) {
+	for c.next == len(c.batch) {
+		if err := c.fill(); err != nil {
+			return levels{}, inColumn(c.path, err)
 		}
 	}
-	if c.rep > 0 {
-		at.rep = c.reps[c.entry]
-	}
-	if c.def > 0 {
-		at.def = c.defs[c.entry]
-	}
-	return at, nil
+	entry := &c.batch[c.next]
+	return levels{entry.RepetitionLevel(), entry.DefinitionLevel()}, nil
 }
 
 // skip steps over an entry that has no value, and must have these levels.
@@ -73,33 +76,24 @@ func (c *column) skip(want levels) error {
 	if err == nil && at != want {
 		return inColumn(c.path, errLevels)
 	}
-	c.entry++
+	c.next++
 	return err
 }
 
-func (c *column) appendTo(dst []byte, rep uint32) ([]byte, error) {
+func (c *column) appendTo(dst []byte, rep int) ([]byte, error) {
 	at, err := c.peek()
 	if err != nil {
 		return nil, err
 	}
-	c.entry++
+	c.next++
 	switch {
 	case at == levels{rep, c.def}:
-		if dst, err = c.convert(dst, c.nextValue()); err != nil {
+		if dst, err = c.convert(dst, c.batch[c.next-1]); err != nil {
 			return nil, inColumn(c.path, err)
 		}
 		return dst, nil
-	case at == levels{rep, c.def - 1} && c.is(format.Optional):
+	case at == levels{rep, c.def - 1} && c.Optional():
 		return msgp.AppendNil(dst), nil
 	}
 	return nil, inColumn(c.path, errLevels)
-}
-
-func (c *column) nextValue() []byte {
-	i := c.value
-	c.value++
-	if c.indexed {
-		return c.dictionary.at(int(c.indices[i]))
-	}
-	return c.values.at(i)
 }

@@ -2,20 +2,21 @@ package parquet
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"math"
 
+	"github.com/google/uuid"
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/tinylib/msgp/msgp"
 )
 
-// A converter appends a cell as msgpack, in the form that package codec would give the same value.
-type converter func(dst, cell []byte) ([]byte, error)
+// A converter appends a value as msgpack, in the form that package codec would give it.
+type converter func(dst []byte, v pq.Value) ([]byte, error)
 
 var physicalConverters = map[format.Type]converter{
-	format.Boolean:           func(dst, cell []byte) ([]byte, error) { return msgp.AppendBool(dst, cell[0] != 0), nil },
+	format.Boolean:           fromBoolean,
 	format.Int32:             fromSigned,
 	format.Int64:             fromSigned,
 	format.Int96:             fromInt96,
@@ -25,15 +26,21 @@ var physicalConverters = map[format.Type]converter{
 	format.FixedLenByteArray: fromBytes,
 }
 
-func converterFor(e *format.SchemaElement) (converter, error) {
-	logical := logicalType(e)
+func converterFor(n *node) (converter, error) {
+	e, logical := n.element, n.logicalType()
 	switch {
 	case e.ConvertedType.Valid && e.ConvertedType.V == deprecated.Interval:
 		return nil, unsupported("the type INTERVAL")
+	case physicalConverters[e.Type.V] == nil:
+		return nil, damaged("the column has no known type")
 	case logical == nil:
 		return physicalConverters[e.Type.V], nil
 	}
-	if convert, fits := logicalConverter(logical, e.Type.V, e.TypeLength.V); fits {
+	if _, null := logical.(*format.NullType); null {
+		return fromNull, nil
+	}
+	// The library decodes by the logical type, and so would misread one that is stored in an unusual way.
+	if convert, fits := logicalConverter(logical, e.Type.V, e.TypeLength.V); fits && *n.Type().PhysicalType() == e.Type.V {
 		return convert, nil
 	}
 	return nil, unsupported(fmt.Sprintf("the type %v stored as %v", logical, e.Type.V))
@@ -45,8 +52,8 @@ func logicalConverter(logical format.LogicalTypeValue, kind format.Type, length 
 	switch t := logical.(type) {
 	case *format.StringType, *format.EnumType, *format.JsonType:
 		return fromString, array
-	case *format.NullType, *format.BsonType, *format.GeometryType, *format.GeographyType:
-		return physicalConverters[kind], true
+	case *format.BsonType, *format.GeometryType, *format.GeographyType:
+		return fromBytes, array
 	case *format.IntType:
 		if t.IsSigned {
 			return fromSigned, integer
@@ -68,39 +75,44 @@ func logicalConverter(logical format.LogicalTypeValue, kind format.Type, length 
 	return nil, false
 }
 
-func signed(cell []byte) int64 {
-	if len(cell) == 4 {
-		return int64(int32(binary.LittleEndian.Uint32(cell)))
+func signed(v pq.Value) int64 {
+	if v.Kind() == pq.Int32 {
+		return int64(v.Int32())
 	}
-	return int64(binary.LittleEndian.Uint64(cell))
+	return v.Int64()
 }
 
-func appendInteger(dst []byte, n int64) []byte {
+func fromSigned(dst []byte, v pq.Value) ([]byte, error) {
+	n := signed(v)
 	if n < 0 {
-		return msgp.AppendInt64(dst, n)
+		return msgp.AppendInt64(dst, n), nil
 	}
-	return msgp.AppendUint64(dst, uint64(n))
+	return msgp.AppendUint64(dst, uint64(n)), nil
 }
 
-func fromSigned(dst, cell []byte) ([]byte, error) { return appendInteger(dst, signed(cell)), nil }
-
-func fromUnsigned(dst, cell []byte) ([]byte, error) {
-	if len(cell) == 4 {
-		return msgp.AppendUint32(dst, binary.LittleEndian.Uint32(cell)), nil
+func fromUnsigned(dst []byte, v pq.Value) ([]byte, error) {
+	if v.Kind() == pq.Int32 {
+		return msgp.AppendUint32(dst, v.Uint32()), nil
 	}
-	return msgp.AppendUint64(dst, binary.LittleEndian.Uint64(cell)), nil
+	return msgp.AppendUint64(dst, v.Uint64()), nil
 }
 
-func fromFloat(dst, cell []byte) ([]byte, error) {
-	return msgp.AppendFloat32(dst, math.Float32frombits(binary.LittleEndian.Uint32(cell))), nil
+func fromNull(dst []byte, _ pq.Value) ([]byte, error) { return msgp.AppendNil(dst), nil }
+func fromBoolean(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendBool(dst, v.Boolean()), nil
+}
+func fromFloat(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendFloat32(dst, v.Float()), nil
+}
+func fromDouble(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendFloat64(dst, v.Double()), nil
+}
+func fromBytes(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendBytes(dst, v.ByteArray()), nil
 }
 
-func fromDouble(dst, cell []byte) ([]byte, error) {
-	return msgp.AppendFloat64(dst, math.Float64frombits(binary.LittleEndian.Uint64(cell))), nil
-}
-
-func fromFloat16(dst, cell []byte) ([]byte, error) {
-	half := binary.LittleEndian.Uint16(cell)
+func fromFloat16(dst []byte, v pq.Value) ([]byte, error) {
+	half := binary.LittleEndian.Uint16(v.ByteArray())
 	exponent, fraction := int(half>>10&0x1f), float64(half&0x3ff)
 	f := math.Ldexp(0x400+fraction, exponent-25)
 	switch {
@@ -114,13 +126,10 @@ func fromFloat16(dst, cell []byte) ([]byte, error) {
 	return msgp.AppendFloat32(dst, float32(math.Copysign(f, float64(int16(half))))), nil
 }
 
-func fromBytes(dst, cell []byte) ([]byte, error)  { return msgp.AppendBytes(dst, cell), nil }
-func fromString(dst, cell []byte) ([]byte, error) { return msgp.AppendStringFromBytes(dst, cell), nil }
+func fromString(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendStringFromBytes(dst, v.ByteArray()), nil
+}
 
-func fromUUID(dst, cell []byte) ([]byte, error) {
-	text := hex.AppendEncode(make([]byte, 0, 36), cell[:4])
-	for _, group := range [...][]byte{cell[4:6], cell[6:8], cell[8:10], cell[10:]} {
-		text = hex.AppendEncode(append(text, '-'), group)
-	}
-	return fromString(dst, text)
+func fromUUID(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendString(dst, uuid.UUID(v.ByteArray()).String()), nil
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	pq "github.com/parquet-go/parquet-go"
+
 	"github.com/grid/grid/internal/codec"
 )
 
@@ -15,14 +17,13 @@ const maxDecimalDigits = 1000
 // fromDecimal reads an unscaled number, which is an integer or else big-endian bytes. It keeps every digit.
 func fromDecimal(scale int, integer bool) converter {
 	var digits, text []byte
-	return func(dst, cell []byte) ([]byte, error) {
-		switch {
-		case integer:
-			digits = strconv.AppendInt(digits[:0], signed(cell), 10)
-		case len(cell) == 0 || len(cell) > maxDecimalDigits/2:
-			return nil, damaged("a decimal has %d bytes", len(cell))
-		default:
+	return func(dst []byte, v pq.Value) ([]byte, error) {
+		if integer {
+			digits = strconv.AppendInt(digits[:0], signed(v), 10)
+		} else if cell := v.ByteArray(); len(cell) > 0 && len(cell) <= maxDecimalDigits/2 {
 			digits = appendTwosComplement(digits[:0], cell)
+		} else {
+			return nil, damaged("a decimal has %d bytes", len(cell))
 		}
 		text = appendScaled(text[:0], digits, scale)
 		return codec.AppendDecimal(dst, text), nil
@@ -74,7 +75,7 @@ func measure(text []byte) (whole, scale int) {
 func toDecimal(precision, scale, width int) encoder {
 	var n big.Int
 	wrap := modulus(width)
-	return func(dst []byte, t *codec.Token) ([]byte, bool) {
+	return func(t *codec.Token) (pq.Value, bool) {
 		text := t.Data
 		switch t.Kind {
 		case codec.Int:
@@ -84,17 +85,15 @@ func toDecimal(precision, scale, width int) encoder {
 		}
 		whole, own := measure(text)
 		if own > scale || whole+scale > precision {
-			return dst, false
+			return pq.Value{}, false
 		}
 		before, after, _ := bytes.Cut(text, []byte("."))
 		if _, ok := n.SetString(string(before)+string(after)+strings.Repeat("0", scale-own), 10); !ok {
-			return dst, false
+			return pq.Value{}, false
 		}
 		if n.Sign() < 0 {
 			n.Add(&n, wrap)
 		}
-		dst = append(dst, make([]byte, width)...)
-		n.FillBytes(dst[len(dst)-width:])
-		return dst, true
+		return pq.FixedLenByteArrayValue(n.FillBytes(make([]byte, width))), true
 	}
 }

@@ -1,75 +1,81 @@
 package parquet
 
 import (
-	"encoding/binary"
-	"math"
+	"bytes"
 	"time"
 
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/grid/grid/internal/codec"
 )
 
-// An encoder appends a value in the PLAIN encoding, but a boolean as a byte. It is given only
+// An encoder makes a column's value of a token, whose bytes it may share. It is given only
 // the kinds that the survey saw, and reports whether the value fits all the same.
-type encoder func(dst []byte, t *codec.Token) (_ []byte, fits bool)
+type encoder func(t *codec.Token) (_ pq.Value, fits bool)
 
 // A leafType is how a column is described and stored.
 type leafType struct {
-	element format.SchemaElement
-	encode  encoder
+	node   pq.Node
+	encode encoder
 }
 
-func some[T any](v T) thrift.Null[T] { return thrift.Null[T]{V: v, Valid: true} }
-
-func physical(kind format.Type, encode encoder) leafType {
-	return leafType{format.SchemaElement{Type: some(kind)}, encode}
+// annotated gives a type an annotation, or none, that the library has no constructor for.
+type annotated struct {
+	pq.Type
+	logical *format.LogicalType
 }
 
-// as annotates a type. Where the old way has a name for it, that is given too, for old readers.
-func (l leafType) as(logical format.LogicalTypeValue, converted ...deprecated.ConvertedType) leafType {
-	l.element.LogicalType.Value = logical
-	for _, c := range converted {
-		l.element.ConvertedType = some(c)
-	}
-	return l
+func (a annotated) LogicalType() *format.LogicalType       { return a.logical }
+func (annotated) ConvertedType() *deprecated.ConvertedType { return nil }
+
+// unbounded is the type of a column that is written without its least and greatest values. The library
+// would index each of its pages as holding only empty values, and readers would skip them in a search.
+type unbounded struct{ pq.Type }
+
+func (u unbounded) NewColumnIndexer(limit int) pq.ColumnIndexer {
+	return wideIndexer{u.Type.NewColumnIndexer(limit), pq.ByteArrayValue(bytes.Repeat([]byte{0xff}, limit))}
+}
+
+type wideIndexer struct {
+	pq.ColumnIndexer
+	greatest pq.Value
+}
+
+func (w wideIndexer) IndexPage(values, nulls int64, _, _ pq.Value) {
+	w.ColumnIndexer.IndexPage(values, nulls, pq.ByteArrayValue(nil), w.greatest)
 }
 
 // leafType returns the type that holds all the shape's values exactly.
 func (s *shape) leafType() (leafType, error) {
 	switch k := s.kinds; {
 	case k.within(null):
-		return physical(format.Int32, nil).as(&format.NullType{}), nil
+		return leafType{node: pq.Leaf(annotated{pq.Int32Type, &format.LogicalType{Value: &format.NullType{}}})}, nil
 	case k.within(numbers):
 		return s.numberType()
 	case k.has(codec.Time):
 		return s.timeType()
 	case k.has(codec.Bool):
-		return physical(format.Boolean, toBoolean), nil
+		return leafType{pq.Leaf(pq.BooleanType), toBoolean}, nil
 	case k.has(codec.Bytes) || s.traits.has(notUTF8): // other readers refuse a string that is not UTF-8
-		return physical(format.ByteArray, toByteArray), nil
+		return leafType{pq.Leaf(pq.ByteArrayType), toByteArray}, nil
 	}
-	return stringType(toByteArray), nil
-}
-
-func stringType(encode encoder) leafType {
-	return physical(format.ByteArray, encode).as(&format.StringType{}, deprecated.UTF8)
+	return leafType{pq.Encoded(pq.String(), &pq.RLEDictionary), toByteArray}, nil
 }
 
 func (s *shape) numberType() (leafType, error) {
 	switch k := s.kinds; {
 	case k.within(kindsOf(codec.Int)):
-		return physical(format.Int64, toInt64), nil
+		return leafType{pq.Leaf(annotated{Type: pq.Int64Type}), toInt64}, nil
 	case k.within(integers) && !s.traits.has(negative):
-		return physical(format.Int64, toInt64).as(&format.IntType{BitWidth: 64}, deprecated.Uint64), nil
+		return leafType{pq.Uint(64), toInt64}, nil
 	case k.within(kindsOf(codec.Float32)):
-		return physical(format.Float, toFloat), nil
+		return leafType{pq.Leaf(pq.FloatType), toFloat}, nil
 	case k&floats == 0 && !s.traits.has(exponent):
 		return s.decimalType()
 	case !s.traits.has(beyondDouble):
-		return physical(format.Double, toDouble), nil
+		return leafType{pq.Leaf(pq.DoubleType), toDouble}, nil
 	}
 	return leafType{}, s.errorf("it holds both floats and numbers that a float would round; make them alike, or %s", useJSONL)
 }
@@ -88,9 +94,7 @@ func (s *shape) decimalType() (leafType, error) {
 	if whole+scale > precision {
 		return leafType{}, s.errorf("its numbers need more than %d digits; make them strings, or %s", precision, useJSONL)
 	}
-	l := physical(format.FixedLenByteArray, toDecimal(precision, scale, width))
-	l.element.TypeLength, l.element.Precision, l.element.Scale = some(int32(width)), some(int32(precision)), some(int32(scale))
-	return l.as(&format.DecimalType{Scale: int32(scale), Precision: int32(precision)}, deprecated.Decimal), nil
+	return leafType{pq.Decimal(scale, precision, pq.FixedLenByteArrayType(width)), toDecimal(precision, scale, width)}, nil
 }
 
 // timeType prefers microseconds, which every reader knows. It falls back on text for times such as
@@ -100,42 +104,27 @@ func (s *shape) timeType() (leafType, error) {
 	case s.traits.has(notTime):
 		return leafType{}, s.conflict(kindsOf(codec.Time), kindsOf(codec.String))
 	case !s.traits.has(beyondMicros):
-		logical := &format.TimestampType{IsAdjustedToUTC: true, Unit: micros}
-		return physical(format.Int64, toTimestamp(time.Time.UnixMicro)).as(logical, deprecated.TimestampMicros), nil
+		return leafType{pq.Timestamp(pq.Microsecond), toTimestamp(time.Time.UnixMicro)}, nil
 	case !s.traits.has(beyondNanos):
-		return physical(format.Int64, toTimestamp(time.Time.UnixNano)).as(&format.TimestampType{IsAdjustedToUTC: true, Unit: nanos}), nil
+		return leafType{pq.Timestamp(pq.Nanosecond), toTimestamp(time.Time.UnixNano)}, nil
 	}
-	return stringType(toTimeText), nil
+	return leafType{pq.String(), toTimeText}, nil
 }
 
-func toBoolean(dst []byte, t *codec.Token) ([]byte, bool) { return append(dst, byte(t.Uint())), true }
-
-func toInt64(dst []byte, t *codec.Token) ([]byte, bool) {
-	return binary.LittleEndian.AppendUint64(dst, t.Uint()), true
-}
-
-func toFloat(dst []byte, t *codec.Token) ([]byte, bool) {
-	return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(t.Float()))), true
-}
-
-func toDouble(dst []byte, t *codec.Token) ([]byte, bool) {
-	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(t.Float())), true
-}
-
-func appendPrefixed(dst, data []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(data))), data...)
-}
-
-func toByteArray(dst []byte, t *codec.Token) ([]byte, bool) { return appendPrefixed(dst, t.Data), true }
+func toBoolean(t *codec.Token) (pq.Value, bool)   { return pq.BooleanValue(t.Uint() != 0), true }
+func toInt64(t *codec.Token) (pq.Value, bool)     { return pq.Int64Value(int64(t.Uint())), true }
+func toFloat(t *codec.Token) (pq.Value, bool)     { return pq.FloatValue(float32(t.Float())), true }
+func toDouble(t *codec.Token) (pq.Value, bool)    { return pq.DoubleValue(t.Float()), true }
+func toByteArray(t *codec.Token) (pq.Value, bool) { return pq.ByteArrayValue(t.Data), true }
 
 func toTimestamp(count func(time.Time) int64) encoder {
-	return func(dst []byte, t *codec.Token) ([]byte, bool) {
+	return func(t *codec.Token) (pq.Value, bool) {
 		when, ok := t.Instant()
-		return binary.LittleEndian.AppendUint64(dst, uint64(count(when))), ok
+		return pq.Int64Value(count(when)), ok
 	}
 }
 
-func toTimeText(dst []byte, t *codec.Token) ([]byte, bool) {
+func toTimeText(t *codec.Token) (pq.Value, bool) {
 	when, ok := t.Instant()
-	return appendPrefixed(dst, when.AppendFormat(make([]byte, 0, len(time.RFC3339Nano)), time.RFC3339Nano)), ok
+	return pq.ByteArrayValue(when.AppendFormat(make([]byte, 0, len(time.RFC3339Nano)), time.RFC3339Nano)), ok
 }

@@ -11,9 +11,9 @@ import (
 func (n *node) asField() (part, error) {
 	value, err := n.asValue()
 	switch {
-	case n.is(format.Repeated):
+	case n.Repeated():
 		return &list{n, value}, err
-	case n.is(format.Optional) && len(n.children) > 0: // a column sees to its own nulls
+	case n.Optional() && len(n.children) > 0: // a column sees to its own nulls
 		return &optional{n, value}, err
 	}
 	return value, err
@@ -24,7 +24,7 @@ func (n *node) asValue() (part, error) {
 	if len(n.children) == 0 {
 		return n.columns[0], nil
 	}
-	switch t := logicalType(n.SchemaElement).(type) {
+	switch t := n.logicalType().(type) {
 	case nil:
 		return n.asObject()
 	case *format.ListType:
@@ -39,15 +39,15 @@ func (n *node) asValue() (part, error) {
 func (n *node) asObject() (part, error) {
 	o, named := &object{}, map[string]bool{}
 	for _, child := range n.children {
-		if named[child.Name] {
+		if named[child.Name()] {
 			return nil, inColumn(child.path, errors.New("two columns have this name; rename one of them"))
 		}
-		named[child.Name] = true
+		named[child.Name()] = true
 		value, err := child.asField()
 		if err != nil {
 			return nil, err
 		}
-		o.members = append(o.members, member{msgp.AppendString(nil, child.Name), value, child.omitted})
+		o.members = append(o.members, member{msgp.AppendString(nil, child.Name()), value, child.omitted})
 	}
 	return o, nil
 }
@@ -55,11 +55,11 @@ func (n *node) asObject() (part, error) {
 // asList follows the format's rules for telling the standard three levels from the two of older writers.
 func (n *node) asList() (part, error) {
 	repeated := n.children[0]
-	if len(n.children) > 1 || !repeated.is(format.Repeated) {
+	if len(n.children) > 1 || !repeated.Repeated() {
 		return nil, inColumn(n.path, damaged("the list does not have one repeated field"))
 	}
-	if len(repeated.children) != 1 || repeated.children[0].is(format.Repeated) ||
-		repeated.Name == "array" || repeated.Name == n.Name+"_tuple" {
+	if len(repeated.children) != 1 || repeated.children[0].Repeated() ||
+		repeated.Name() == "array" || repeated.Name() == n.Name()+"_tuple" {
 		return repeated.asField()
 	}
 	element, err := repeated.children[0].asField()
@@ -68,7 +68,7 @@ func (n *node) asList() (part, error) {
 
 func (n *node) asMap() (part, error) {
 	repeated := n.children[0]
-	if len(n.children) > 1 || !repeated.is(format.Repeated) || len(repeated.children) == 0 || len(repeated.children) > 2 {
+	if len(n.children) > 1 || !repeated.Repeated() || len(repeated.children) == 0 || len(repeated.children) > 2 {
 		return nil, inColumn(n.path, damaged("the map does not have one repeated key and value"))
 	}
 	key, err := repeated.children[0].asField()

@@ -4,15 +4,15 @@
 // A [Reader] holds one page and one dictionary of each column, and a [Writer] one compressed row
 // group. A value arrives exactly, or there is an error that names its column.
 //
-// The file's structures and their Thrift encoding come from parquet-go. Pages are decoded here,
-// because that library's decoders trust the counts and sizes in a file: a few damaged bytes can
-// make them exhaust memory, which no caller can recover from, or fill in values that are not there.
+// The file format is parquet-go's work. This package maps schemas, levels and logical types to
+// rows and back, and turns that library's errors and panics on a damaged file into one message.
 package parquet
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 )
 
 const (
@@ -32,14 +32,25 @@ func Starts(head []byte) bool {
 	return bytes.ContainsFunc(head[4:HeadSize], func(r rune) bool { return r < '\t' || r > '\r' && r < ' ' })
 }
 
-var (
-	errEncrypted = errors.New("the file is encrypted, which Grid cannot read; export it without encryption")
-	errShortPage = damaged("a page holds fewer values than it claims")
-	errLevels    = damaged("its nesting does not fit the schema or the other columns")
-)
+var errLevels = damaged("its nesting does not fit the schema or the other columns")
 
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("the file is damaged: %s; copy or export it again", fmt.Sprintf(format, args...))
+}
+
+// unreadable blames an error from the library on the file, unless it is the disk's.
+func unreadable(err error) error {
+	if disk, ok := errors.AsType[*fs.PathError](err); ok {
+		return disk
+	}
+	return damaged("%v", err)
+}
+
+// recoverDamage must be deferred wherever the library decodes, since it trusts what a file says.
+func recoverDamage(err *error) {
+	if cause := recover(); cause != nil {
+		*err = damaged("%v", cause)
+	}
 }
 
 func unsupported(what string) error {

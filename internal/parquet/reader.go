@@ -3,39 +3,39 @@ package parquet
 import (
 	"io"
 
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 )
 
 // A Reader reads the rows of a file in order. It must not be used after an error.
 type Reader struct {
-	file   *io.SectionReader
 	root   *node
 	row    part
 	bare   bool
-	groups []format.RowGroup // those not yet begun
-	left   int64             // rows of the current one
+	groups []pq.RowGroup // those not yet begun
+	left   int64         // rows of the current one
 }
 
 // NewReader reads the file's footer, and refuses a schema that it cannot convert.
-func NewReader(file io.ReaderAt, size int64) (*Reader, error) {
-	r := &Reader{file: io.NewSectionReader(file, 0, size)}
-	footer, err := readFooter(r.file)
+func NewReader(data io.ReaderAt, size int64) (*Reader, error) {
+	file, err := openFile(data, size)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readSchema(footer); err != nil {
+	r := &Reader{groups: file.RowGroups()}
+	if err := r.readSchema(file); err != nil {
 		return nil, err
 	}
-	r.groups = footer.RowGroups
-	return r, r.checkGroups(footer.NumRows)
+	return r, r.checkGroups(file.Metadata())
 }
 
-func (r *Reader) readSchema(footer *format.FileMetaData) error {
-	notes, err := notesOf(footer)
+func (r *Reader) readSchema(file *pq.File) error {
+	notes, err := notesOf(file)
 	if err != nil {
 		return err
 	}
-	if r.root, err = parseSchema(footer.Schema, notes.Omitted); err != nil {
+	walk := schemaWalk{elements: file.Metadata().Schema, omitted: notes.Omitted}
+	if r.root, err = walk.visit(file.Root(), ""); err != nil {
 		return err
 	}
 	if r.bare = notes.Bare && len(r.root.children) == 1; r.bare {
@@ -46,16 +46,20 @@ func (r *Reader) readSchema(footer *format.FileMetaData) error {
 	return err
 }
 
-func (r *Reader) checkGroups(claimed int64) error {
+// checkGroups compares the footer's counts with each other. Reading holds each column to its row group's.
+func (r *Reader) checkGroups(footer *format.FileMetaData) error {
 	var rows int64
-	for _, g := range r.groups {
-		if rows += g.NumRows; g.NumRows < 0 || len(g.Columns) != len(r.root.columns) {
-			return damaged("a row group does not fit the schema")
+	for _, g := range footer.RowGroups {
+		rows += g.NumRows
+		for i, c := range r.root.columns {
+			if err := checkChunk(&g.Columns[i], footer.CreatedBy); err != nil {
+				return inColumn(c.path, err)
+			}
 		}
 	}
 	switch {
-	case rows < claimed: // some writers leave the total at zero
-		return damaged("it claims %d rows, but its row groups have %d", claimed, rows)
+	case rows < footer.NumRows: // some writers leave the total at zero
+		return damaged("it claims %d rows, but its row groups have %d", footer.NumRows, rows)
 	case rows != 0 && len(r.root.columns) == 0:
 		return damaged("it has rows but no columns")
 	}
@@ -68,7 +72,7 @@ func (r *Reader) Columns() (names []string) {
 		return nil
 	}
 	for _, child := range r.root.children {
-		names = append(names, child.Name)
+		names = append(names, child.Name())
 	}
 	return names
 }
@@ -98,12 +102,9 @@ func (r *Reader) nextGroup() error {
 	if len(r.groups) == 0 {
 		return io.EOF
 	}
-	group := &r.groups[0]
-	r.groups, r.left = r.groups[1:], group.NumRows
-	for i, c := range r.root.columns {
-		if err := c.open(r.file, &group.Columns[i]); err != nil {
-			return inColumn(c.path, err)
-		}
+	for i, chunk := range r.groups[0].ColumnChunks() {
+		r.root.columns[i].open(chunk)
 	}
+	r.groups, r.left = r.groups[1:], r.groups[0].NumRows()
 	return nil
 }

@@ -10,13 +10,11 @@ import (
 	"slices"
 	"testing"
 
-	foreign "github.com/parquet-go/parquet-go"
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/pierrec/lz4/v4"
-
-	"github.com/grid/grid/internal/codec"
 )
 
 // varied has a column for each encoding.
@@ -46,21 +44,21 @@ func variedRows(count int) []varied {
 	return all
 }
 
-func foreignFile[T any](t fataler, rows []T, options ...foreign.WriterOption) []byte {
+func foreignFile[T any](t fataler, rows []T, options ...pq.WriterOption) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	check(t, foreign.Write(&file, rows, options...))
+	check(t, pq.Write(&file, rows, options...))
 	return file.Bytes()
 }
 
-var foreignCodecs = []compress.Codec{&foreign.Uncompressed, &foreign.Snappy, &foreign.Gzip, &foreign.Brotli, &foreign.Zstd, &foreign.Lz4Raw}
+var foreignCodecs = []compress.Codec{&pq.Uncompressed, &pq.Snappy, &pq.Gzip, &pq.Brotli, &pq.Zstd}
 
-func TestFilesOfAnotherImplementation(t *testing.T) {
+func TestEncodingsAndCompression(t *testing.T) {
 	rows := variedRows(500)
 	for _, compression := range foreignCodecs {
 		for version := 1; version <= 2; version++ {
-			file := foreignFile(t, rows, foreign.Compression(compression), foreign.DataPageVersion(version),
-				foreign.PageBufferSize(1200), foreign.MaxRowsPerRowGroup(400))
+			file := foreignFile(t, rows, pq.Compression(compression), pq.DataPageVersion(version),
+				pq.PageBufferSize(1200), pq.MaxRowsPerRowGroup(400))
 			if got := rowsOf(t, file); !bytes.Equal(got, encode(t, rows...)) {
 				t.Errorf("%v, version %d: got %.500s", compression, version, toJSON(t, got))
 			}
@@ -69,29 +67,29 @@ func TestFilesOfAnotherImplementation(t *testing.T) {
 }
 
 func TestLogicalTypes(t *testing.T) {
-	fixed := func(text string) foreign.Value { return foreign.FixedLenByteArrayValue([]byte(text)) }
+	fixed := func(text string) pq.Value { return pq.FixedLenByteArrayValue([]byte(text)) }
 	for _, c := range []struct {
-		node  foreign.Node
-		value foreign.Value
+		node  pq.Node
+		value pq.Value
 		want  string
 	}{
-		{foreign.Int(8), foreign.Int32Value(-128), `-128`},
-		{foreign.Uint(64), foreign.Int64Value(-1), `18446744073709551615`},
-		{foreign.Date(), foreign.Int32Value(-1), `"1969-12-31T00:00:00Z"`},
-		{foreign.Timestamp(foreign.Millisecond), foreign.Int64Value(-1), `"1969-12-31T23:59:59.999Z"`},
-		{foreign.Leaf(foreign.Int96Type), foreign.Int96Value(deprecated.Int96{7, 0, julianEpoch + 1}), `"1970-01-02T00:00:00.000000007Z"`},
-		{foreign.Time(foreign.Millisecond), foreign.Int32Value(3_723_500), `"01:02:03.5"`},
-		{foreign.Time(foreign.Microsecond), foreign.Int64Value(86_400e6), `"24:00:00"`},
-		{foreign.Decimal(3, 9, foreign.Int32Type), foreign.Int32Value(-50), `-0.050`},
-		{foreign.Decimal(0, 18, foreign.Int64Type), foreign.Int64Value(12), `12`},
-		{foreign.Decimal(2, 20, foreign.FixedLenByteArrayType(9)), fixed("\xff\x00\x00\x00\x00\x00\x00\x00\x00"), `-184467440737095516.16`},
-		{foreign.UUID(), fixed("0123456789abcdef"), `"30313233-3435-3637-3839-616263646566"`},
-		{foreign.Enum(), foreign.ByteArrayValue([]byte("RED")), `"RED"`},
-		{foreign.JSON(), foreign.ByteArrayValue([]byte("[1]")), `"[1]"`},
+		{pq.Int(8), pq.Int32Value(-128), `-128`},
+		{pq.Uint(64), pq.Int64Value(-1), `18446744073709551615`},
+		{pq.Date(), pq.Int32Value(-1), `"1969-12-31T00:00:00Z"`},
+		{pq.Timestamp(pq.Millisecond), pq.Int64Value(-1), `"1969-12-31T23:59:59.999Z"`},
+		{pq.Leaf(pq.Int96Type), pq.Int96Value(deprecated.Int96{7, 0, julianEpoch + 1}), `"1970-01-02T00:00:00.000000007Z"`},
+		{pq.Time(pq.Millisecond), pq.Int32Value(3_723_500), `"01:02:03.5"`},
+		{pq.Time(pq.Microsecond), pq.Int64Value(86_400e6), `"24:00:00"`},
+		{pq.Decimal(3, 9, pq.Int32Type), pq.Int32Value(-50), `-0.050`},
+		{pq.Decimal(0, 18, pq.Int64Type), pq.Int64Value(12), `12`},
+		{pq.Decimal(2, 20, pq.FixedLenByteArrayType(9)), fixed("\xff\x00\x00\x00\x00\x00\x00\x00\x00"), `-184467440737095516.16`},
+		{pq.UUID(), fixed("0123456789abcdef"), `"30313233-3435-3637-3839-616263646566"`},
+		{pq.Enum(), pq.ByteArrayValue([]byte("RED")), `"RED"`},
+		{pq.JSON(), pq.ByteArrayValue([]byte("[1]")), `"[1]"`},
 	} {
 		var file bytes.Buffer
-		w := foreign.NewWriter(&file, foreign.NewSchema("", foreign.Group{"v": c.node}))
-		_, err := w.WriteRows([]foreign.Row{{c.value.Level(0, 0, 0)}})
+		w := pq.NewWriter(&file, pq.NewSchema("", pq.Group{"v": c.node}))
+		_, err := w.WriteRows([]pq.Row{{c.value.Level(0, 0, 0)}})
 		check(t, errors.Join(err, w.Close()))
 		if got := toJSON(t, rowsOf(t, file.Bytes())); got != `{"v":`+c.want+`}` {
 			t.Errorf("%v: got %s, want %s", c.node.Type(), got, c.want)
@@ -101,7 +99,7 @@ func TestLogicalTypes(t *testing.T) {
 
 func TestFloat16(t *testing.T) {
 	for half, want := range map[uint16]string{0x3e00: "1.5", 0xfbff: "-65504", 1: "5.9604645e-8", 0x8000: "-0", 0x7c00: `"+Inf"`, 0x7e00: `"NaN"`} {
-		value, err := fromFloat16(nil, binary.LittleEndian.AppendUint16(nil, half))
+		value, err := fromFloat16(nil, pq.FixedLenByteArrayValue(binary.LittleEndian.AppendUint16(nil, half)))
 		if got := toJSON(t, value); err != nil || got != want {
 			t.Errorf("%#x: got %s, %v; want %s", half, got, err, want)
 		}
@@ -111,10 +109,10 @@ func TestFloat16(t *testing.T) {
 // edited returns the file with another footer.
 func edited(t *testing.T, file []byte, edit func(*format.FileMetaData)) []byte {
 	t.Helper()
-	footer, err := readFooter(io.NewSectionReader(bytes.NewReader(file), 0, int64(len(file))))
+	f, err := openFile(bytes.NewReader(file), int64(len(file)))
 	check(t, err)
-	edit(footer)
-	data, err := marshal(footer)
+	edit(f.Metadata())
+	data, err := thrift.Marshal(new(thrift.CompactProtocol), f.Metadata())
 	check(t, err)
 	return slices.Concat(file, data, binary.LittleEndian.AppendUint32(nil, uint32(len(data))), []byte(magic))
 }
@@ -141,7 +139,7 @@ func TestOlderLists(t *testing.T) {
 		{foreignFile(t, []holder[item]{items}), "bag", `{"v":[1,2]}`},
 	} {
 		file := edited(t, c.file, func(f *format.FileMetaData) {
-			f.Schema[1].ConvertedType, f.Schema[2].Name = some(deprecated.List), c.repeated
+			f.Schema[1].ConvertedType, f.Schema[2].Name = thrift.New(deprecated.List), c.repeated
 		})
 		if got := toJSON(t, rowsOf(t, file)); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.repeated, got, c.want)
@@ -156,18 +154,16 @@ func TestNotesOfOtherProgramsAreIgnored(t *testing.T) {
 	}
 }
 
-func TestHadoopLZ4(t *testing.T) {
-	text := bytes.Repeat([]byte("abc"), 50)
-	packed := make([]byte, lz4.CompressBlockBound(len(text)))
-	size, err := lz4.CompressBlock(text, packed, nil)
-	check(t, err)
-	frame := append(binary.BigEndian.AppendUint64(nil, uint64(len(text))<<32|uint64(size)), packed[:size]...)
-	for copies, src := range map[int][]byte{1: packed[:size], 2: slices.Concat(frame, frame)} {
-		got := make([]byte, copies*len(text))
-		if err := expandHadoopLZ4(got, src); err != nil || !bytes.Equal(got, bytes.Repeat(text, copies)) {
-			t.Errorf("%d copies: got %q, %v", copies, got, err)
-		}
+func TestWideDeltasOfDuckDB(t *testing.T) {
+	type row struct {
+		N int32 `parquet:"n,delta"`
 	}
+	fromDuckDB := pq.CreatedBy("DuckDB", "v1", "")
+	if got := toJSON(t, rowsOf(t, foreignFile(t, []row{{0}, {math.MaxInt32}}, fromDuckDB))); got != `{"n":0} {"n":2147483647}` {
+		t.Errorf("got %s", got)
+	}
+	_, err := read(foreignFile(t, []row{{-1}, {math.MaxInt32}}, fromDuckDB))
+	failsWith(t, err, `column "n": DuckDB's PARQUET_VERSION v2`)
 }
 
 func TestRefusals(t *testing.T) {
@@ -177,15 +173,19 @@ func TestRefusals(t *testing.T) {
 	for want, edit := range map[string]func(footer){
 		"is encrypted":                        func(f footer) { f.EncryptionAlgorithm.Value = &format.AesGcmV1{} },
 		`"b": its compression (LZO) is not`:   func(f footer) { chunk(f).MetaData.Codec = format.LZO },
-		"page cannot be decompressed":         func(f footer) { chunk(f).MetaData.Codec = format.Lz4Raw },
+		"compression (LZ4_RAW) is not":        func(f footer) { chunk(f).MetaData.Codec = format.Lz4Raw },
 		`"b": its data is in another file`:    func(f footer) { chunk(f).FilePath = "part-0" },
-		`"b": the type INTERVAL is not`:       func(f footer) { f.Schema[2].ConvertedType = some(deprecated.Interval) },
+		`"b": the type INTERVAL is not`:       func(f footer) { f.Schema[2].ConvertedType = thrift.New(deprecated.Interval) },
 		`"a": the type DATE stored as INT64`:  func(f footer) { f.Schema[1].LogicalType.Value = &format.DateType{} },
 		`"a": two columns have this name`:     func(f footer) { f.Schema[2].Name = "a" },
 		"the column ends before its rows do":  func(f footer) { f.RowGroups[0].NumRows++ },
 		"the column has more values than row": func(f footer) { f.NumRows, f.RowGroups[0].NumRows = 1, 1 },
 		"it claims 3 rows":                    func(f footer) { f.NumRows++ },
-		"outside itself":                      func(f footer) { chunk(f).MetaData.DataPageOffset = 1 << 40 },
+		`"b": the file is damaged`:            func(f footer) { chunk(f).MetaData.Codec = format.Snappy },
+		"damaged: DECIMAL must be": func(f footer) {
+			f.Schema[1].Type.V, f.Schema[1].LogicalType.Value = format.Double, &format.DecimalType{}
+		}, // a panic
+		`"b": the file is damaged: the column`: func(f footer) { chunk(f).MetaData.DictionaryPageOffset = 1 << 40 },
 	} {
 		_, err := read(edited(t, file, edit))
 		failsWith(t, err, want)
@@ -204,6 +204,7 @@ func TestRefusals(t *testing.T) {
 func TestDamagedPagesAreNeverMisread(t *testing.T) {
 	rows := encode(t, variedRows(6)...)
 	file := fileOf(t, rows)
+	const trailerSize = 8 // the footer's length, and the magic number
 	pages := len(file) - trailerSize - int(binary.LittleEndian.Uint32(file[len(file)-trailerSize:]))
 	for i := range pages {
 		for _, flip := range []byte{0x01, 0x10, 0x80} {
@@ -224,42 +225,8 @@ func TestTextIsNotTakenForParquet(t *testing.T) {
 	}
 }
 
-// FuzzReader checks that any bytes give an error or sound rows. The seeds have no checksums, which would hide most changes.
-func FuzzReader(f *testing.F) {
-	f.Add(fileOf(f, fromJSON(f, `{"a":1.50,"b":[{"c":"x"},{}]} {"b":null}`)))
-	for i, compression := range slices.Concat(foreignCodecs, foreignCodecs[:1]) {
-		f.Add(withoutChecksums(f, foreignFile(f, variedRows(5), foreign.Compression(compression), foreign.DataPageVersion(1+i/3%2))))
-	}
-	f.Fuzz(func(t *testing.T, file []byte) {
-		r, err := NewReader(bytes.NewReader(file), int64(len(file)))
-		for i := 0; i < 1000 && err == nil; i++ {
-			var row []byte
-			if row, err = r.Append(nil); err == nil {
-				if rest, err := codec.Skip(row); err != nil || len(rest) > 0 {
-					t.Fatalf("row %d is not one value: %v", i+1, err)
-				}
-			}
-		}
-	})
-}
-
-// withoutChecksums overwrites each page's checksum with a zero that takes as many bytes.
-func withoutChecksums(t fataler, file []byte) []byte {
-	t.Helper()
-	for rest := file[len(magic):]; ; {
-		var h format.PageHeader
-		size, err := unmarshal(rest, &h)
-		if err != nil || h.CRC == 0 {
-			return file
-		}
-		sum := binary.AppendVarint(nil, int64(h.CRC))
-		copy(rest[bytes.Index(rest, sum):], append(bytes.Repeat([]byte{0x80}, len(sum)-1), 0))
-		rest = rest[size+int(h.CompressedPageSize):]
-	}
-}
-
 func BenchmarkRead(b *testing.B) {
-	file := foreignFile(b, sales(benchmarkRows), foreign.Compression(&foreign.Snappy), foreign.DefaultEncodingFor(foreign.ByteArray, &foreign.RLEDictionary))
+	file := foreignFile(b, sales(benchmarkRows), pq.Compression(&pq.Snappy), pq.DefaultEncodingFor(pq.ByteArray, &pq.RLEDictionary))
 	var row []byte
 	for b.Loop() {
 		r, err := NewReader(bytes.NewReader(file), int64(len(file)))

@@ -1,18 +1,17 @@
 package parquet
 
 import (
-	"fmt"
 	"slices"
 
+	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// maxSchemaDepth allows for all that a [Writer] writes, where a list takes two levels.
-const maxSchemaDepth = 2*maxDepth + 2
-
 // A node is an element of a file's schema.
 type node struct {
-	*format.SchemaElement
+	*pq.Column
+	element  *format.SchemaElement
 	levels   // of a value in which this node is present
 	path     string
 	omitted  bool // see notes
@@ -21,73 +20,47 @@ type node struct {
 }
 
 // Levels place a value in its row: rep says which list it continues, and def how much of its path is present.
-type levels struct{ rep, def uint32 }
+type levels struct{ rep, def int }
 
-func (n *node) is(r format.FieldRepetitionType) bool { return n.RepetitionType.V == r }
+// logicalType returns the node's annotation, or nil if it has none.
+// The library translates the old spellings, but drops annotations that it has no type for.
+func (n *node) logicalType() format.LogicalTypeValue {
+	switch e := n.element; {
+	case e.LogicalType.Value != nil || !e.ConvertedType.Valid:
+		return e.LogicalType.Value
+	case e.ConvertedType.V == deprecated.MapKeyValue:
+		return &format.MapType{}
+	case n.Type().LogicalType() != nil:
+		return n.Type().LogicalType().Value
+	}
+	return nil
+}
 
-// A schemaParser makes a tree of the elements, which lie in depth-first order.
-type schemaParser struct {
+// A schemaWalk pairs the library's columns with the footer's elements, which lie in depth-first order.
+type schemaWalk struct {
 	elements []format.SchemaElement
 	omitted  []int
 	next     int
 }
 
-func parseSchema(elements []format.SchemaElement, omitted []int) (*node, error) {
-	if len(elements) == 0 {
-		return nil, damaged("it has no schema")
-	}
-	p := schemaParser{elements, omitted, 1}
-	root := &node{SchemaElement: &elements[0]}
-	if err := p.addChildren(root, 0); err != nil {
-		return nil, err
-	}
-	if p.next < len(elements) {
-		return nil, damaged("its schema has columns that belong nowhere")
-	}
-	return root, nil
-}
-
-func (p *schemaParser) addChildren(parent *node, depth int) error {
-	if depth > maxSchemaDepth {
-		return inColumn(parent.path, fmt.Errorf("it nests more than %d deep; flatten it", maxSchemaDepth))
-	}
-	for range parent.NumChildren.V {
-		if p.next == len(p.elements) {
-			return damaged("its schema is cut short")
-		}
-		child := p.childOf(parent)
-		if err := p.fill(child, depth+1); err != nil {
-			return err
-		}
-		parent.children, parent.columns = append(parent.children, child), append(parent.columns, child.columns...)
-	}
-	return nil
-}
-
-func (p *schemaParser) childOf(parent *node) *node {
-	n := &node{SchemaElement: &p.elements[p.next], levels: parent.levels}
-	n.path = join(parent.path, n.Name)
-	_, n.omitted = slices.BinarySearch(p.omitted, p.next)
-	if !n.is(format.Required) {
-		n.def++
-	}
-	if n.is(format.Repeated) {
-		n.rep++
-	}
-	p.next++
-	return n
-}
-
-func (p *schemaParser) fill(n *node, depth int) error {
+func (w *schemaWalk) visit(c *pq.Column, path string) (*node, error) {
+	n := &node{Column: c, element: &w.elements[w.next], levels: levels{c.MaxRepetitionLevel(), c.MaxDefinitionLevel()}, path: path}
+	_, n.omitted = slices.BinarySearch(w.omitted, w.next)
+	w.next++
 	switch {
-	case n.RepetitionType.V < format.Required || n.RepetitionType.V > format.Repeated:
-		return inColumn(n.path, damaged("it is neither required, optional nor repeated"))
-	case n.NumChildren.V > 0:
-		return p.addChildren(n, depth)
-	case !n.Type.Valid:
-		return inColumn(n.path, unsupported("a group with no fields"))
+	case c.Leaf():
+		convert, err := converterFor(n)
+		n.columns = []*column{{node: n, convert: convert, batch: make([]pq.Value, 0, batchSize)}}
+		return n, inColumn(path, err)
+	case len(c.Columns()) == 0 && c.Depth() > 0:
+		return nil, inColumn(path, unsupported("a group with no fields"))
 	}
-	c, err := newColumn(n)
-	n.columns = []*column{c}
-	return inColumn(n.path, err)
+	for _, below := range c.Columns() {
+		child, err := w.visit(below, join(path, below.Name()))
+		if err != nil {
+			return nil, err
+		}
+		n.children, n.columns = append(n.children, child), append(n.columns, child.columns...)
+	}
+	return n, nil
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	pq "github.com/parquet-go/parquet-go"
+
 	"github.com/grid/grid/internal/codec"
 )
 
@@ -14,14 +16,14 @@ const (
 	// maxFields is how many names objects may have between them before they are taken for maps, whose keys are data.
 	maxFields = 1000
 
-	// maxShapes bounds the memory of a survey, and the number of columns.
-	maxShapes = 100_000
+	// maxColumns is the most that the library can write. It also bounds the memory of a survey.
+	maxColumns = pq.MaxColumnIndex
 
 	bareName = "value"
 	useJSONL = "use the jsonl format"
 )
 
-var errTooWide = fmt.Errorf("the rows have more than %d different fields; %s", maxShapes, useJSONL)
+var errTooWide = fmt.Errorf("the rows have more than %d different fields; %s", maxColumns, useJSONL)
 
 // A Survey finds the schema that fits all the rows that it is shown. The zero value is ready for use.
 type Survey struct {
@@ -85,7 +87,7 @@ func (s *Survey) visitObject(at *shape, count int, src []byte) ([]byte, error) {
 			if !ok {
 				return s.visitEntries(at, count, src)
 			}
-			if s.shapes++; s.shapes > maxShapes {
+			if s.shapes++; s.shapes > maxColumns {
 				return nil, errTooWide
 			}
 			field, added = at.addField(name), added+1

@@ -3,6 +3,7 @@ package parquet
 import (
 	"time"
 
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/tinylib/msgp/msgp"
 )
@@ -25,32 +26,33 @@ func unitOf(unit format.TimeUnit) time.Duration {
 	return 0
 }
 
-func fromDate(dst, cell []byte) ([]byte, error) {
-	return msgp.AppendTimeExt(dst, time.Unix(signed(cell)*secondsADay, 0)), nil
+func fromDate(dst []byte, v pq.Value) ([]byte, error) {
+	return msgp.AppendTimeExt(dst, time.Unix(signed(v)*secondsADay, 0)), nil
 }
 
 // fromInt96 reads the nanoseconds of a day, and then the day.
-func fromInt96(dst, cell []byte) ([]byte, error) {
-	return msgp.AppendTimeExt(dst, time.Unix((signed(cell[8:])-julianEpoch)*secondsADay, signed(cell[:8]))), nil
+func fromInt96(dst []byte, v pq.Value) ([]byte, error) {
+	words := v.Int96()
+	return msgp.AppendTimeExt(dst, time.Unix((int64(int32(words[2]))-julianEpoch)*secondsADay, words.Int64())), nil
 }
 
 func fromTimestamp(unit time.Duration) converter {
-	return func(dst, cell []byte) ([]byte, error) {
-		n, perSecond := signed(cell), int64(time.Second/unit)
+	return func(dst []byte, v pq.Value) ([]byte, error) {
+		n, perSecond := signed(v), int64(time.Second/unit)
 		return msgp.AppendTimeExt(dst, time.Unix(n/perSecond, n%perSecond*int64(unit))), nil
 	}
 }
 
 // fromTimeOfDay gives text, which unlike a count carries its unit.
 func fromTimeOfDay(unit time.Duration) converter {
-	return func(dst, cell []byte) ([]byte, error) {
-		n, day := signed(cell), int64(secondsADay*time.Second/unit)
+	return func(dst []byte, v pq.Value) ([]byte, error) {
+		n, day := signed(v), int64(secondsADay*time.Second/unit)
 		switch {
 		case n < 0 || n > day:
 			return nil, damaged("a time of day is outside the day")
 		case n == day:
 			return msgp.AppendString(dst, "24:00:00"), nil
 		}
-		return fromString(dst, time.Unix(0, n*int64(unit)).UTC().AppendFormat(make([]byte, 0, 18), "15:04:05.999999999"))
+		return msgp.AppendStringFromBytes(dst, time.Unix(0, n*int64(unit)).UTC().AppendFormat(make([]byte, 0, 18), "15:04:05.999999999")), nil
 	}
 }

@@ -25,7 +25,10 @@ const (
 	notTime      // a string that is no time
 	beyondMicros // a time that a count of microseconds cannot hold
 	beyondNanos
+	long // a string or binary value of more than maxShort bytes
 )
+
+const maxShort = 4 << 10
 
 func (s traits) has(t trait) bool { return s.flags&t != 0 }
 
@@ -49,7 +52,10 @@ func (s *traits) note(t *codec.Token) {
 		s.absorb(traits{whole: whole, scale: scale})
 		s.set(exponent, bytes.ContainsAny(t.Data, "eE"))
 		s.set(beyondDouble, !t.FitsFloat(64))
+	case codec.Bytes:
+		s.set(long, len(t.Data) > maxShort)
 	case codec.String:
+		s.set(long, len(t.Data) > maxShort)
 		s.set(notUTF8, !utf8.Valid(t.Data))
 		if !s.has(notTime) {
 			s.noteTime(t)

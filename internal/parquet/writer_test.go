@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	foreign "github.com/parquet-go/parquet-go"
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/tinylib/msgp/msgp"
 	"pgregory.net/rapid"
 
@@ -78,11 +78,10 @@ func write(rows []byte, pageSize, groupSize int) (_ []byte, err error) {
 		}
 	}
 	var file bytes.Buffer
-	w, err := NewWriter(&file, &survey)
+	w, err := newWriter(&file, &survey, pageSize, groupSize)
 	if err != nil {
 		return nil, err
 	}
-	w.pageSize, w.groupSize = pageSize, groupSize
 	for len(rows) > 0 && err == nil {
 		if rows, err = w.Add(rows); err == nil {
 			err = w.Spill()
@@ -223,10 +222,10 @@ func TestRowsThatDiffer(t *testing.T) {
 	}
 }
 
-// typeOf returns the type of the only column of a file, as another implementation sees it.
+// typeOf returns the type of the only column of a file, as the library sees it.
 func typeOf(t *testing.T, file []byte) string {
 	t.Helper()
-	f, err := foreign.OpenFile(bytes.NewReader(file), int64(len(file)))
+	f, err := pq.OpenFile(bytes.NewReader(file), int64(len(file)))
 	check(t, err)
 	return f.Schema().Fields()[0].Type().String()
 }
@@ -289,6 +288,39 @@ func TestDeepestRowReadsBack(t *testing.T) {
 	}
 }
 
+func TestStatistics(t *testing.T) {
+	text := strings.Repeat("x", maxShort+1)
+	rows := fromJSON(t, `{"short":"b","long":["`+text+`"]} {"short":"a","long":[]}`)
+	file := fileOf(t, rows)
+	f, err := pq.OpenFile(bytes.NewReader(file), int64(len(file)))
+	check(t, err)
+	columns := f.Metadata().RowGroups[0].Columns
+	if short := columns[0].MetaData.Statistics; string(short.MinValue) != "a" || string(short.MaxValue) != "b" {
+		t.Errorf("the short strings range from %q to %q", short.MinValue, short.MaxValue)
+	}
+	if size := len(columns[1].MetaData.Statistics.MaxValue); size > 0 {
+		t.Errorf("the footer holds %d bytes of a long string", size)
+	}
+	if pages := f.ColumnIndexes()[1]; string(pages.MinValues[0]) > text || string(pages.MaxValues[0]) < text {
+		t.Errorf("the page of the long string is indexed from %q to %q", pages.MinValues[0], pages.MaxValues[0])
+	}
+	if !bytes.Equal(rowsOf(t, file), rows) {
+		t.Error("the rows differ")
+	}
+}
+
+func TestStringsThatOutgrowTheirDictionary(t *testing.T) {
+	var rows []byte
+	for i := range 4 * maxDictionary / 100 {
+		rows = msgp.AppendString(rows, fmt.Sprintf("%0100d", i))
+	}
+	file, err := write(rows, 1000, 3*maxDictionary/2)
+	check(t, err)
+	if !bytes.Equal(rowsOf(t, file), rows) {
+		t.Error("the rows differ")
+	}
+}
+
 func TestRowsThatChange(t *testing.T) {
 	for _, changed := range []string{`{"a":"x"}`, `{"b":1}`, `[]`} {
 		var survey Survey
@@ -318,11 +350,11 @@ func sales(count int) []sale {
 	return all
 }
 
-func TestAnotherImplementationReadsIt(t *testing.T) {
+func TestTheLibraryReadsItIntoStructs(t *testing.T) {
 	want := sales(1000)
 	file, err := write(encode(t, want...), 500, 10_000)
 	check(t, err)
-	got, err := foreign.Read[sale](bytes.NewReader(file), int64(len(file)))
+	got, err := pq.Read[sale](bytes.NewReader(file), int64(len(file)))
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %d rows that differ: %v", len(got), err)
 	}
