@@ -18,7 +18,7 @@ type Input struct {
 	Reader  io.Reader // read after them, if set
 	Right   []string  // the second input of a task.Join; Sources and Reader are its first
 
-	Format    string // "lines", "csv", "tsv" or "jsonl"
+	Format    string // "lines", "csv", "tsv", "jsonl", "json" or "parquet"
 	Delimiter rune
 	Encoding  string
 	Decimal   string // "point" or "comma"
