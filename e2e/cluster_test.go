@@ -210,3 +210,17 @@ func TestANodeThatIsCutOff(t *testing.T) {
 	g.Mend()
 	wantEqual(t, "through the node that was cut off", must[probe.Counter](t)(stranded.Wait(deadline(t))).N, -1)
 }
+
+// Each node comes back empty, and the next stops as soon as it is ready.
+func TestMemoryOutlastsARollingRestart(t *testing.T) {
+	t.Parallel()
+	g := startGrid(t, "", "", "", "")
+	check(t, g.client.Caches().CreateNamespace(deadline(t), cache.Namespace{Name: "default", Partitions: 24, Memory: true}))
+	c := newCache[probe.Counter](t, g, "c", cache.Config{})
+	fill(t, c, 200)
+	for _, n := range g.Nodes {
+		wantEqual(t, "exit status", n.Terminate(), 0)
+		g.restart(t, n)
+	}
+	wantEqual(t, "records", len(collect(t, c.Scan(deadline(t)))), 200)
+}

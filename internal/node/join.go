@@ -3,8 +3,11 @@ package node
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"runtime"
 	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/catalog"
@@ -18,6 +21,7 @@ import (
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/steward"
+	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/worker"
 	"github.com/grid/grid/job"
 )
@@ -112,13 +116,25 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 
 // catchUp makes it safe to restart the next node once this one is ready.
 func (n *node) catchUp(ctx context.Context) error {
-	err := n.await(ctx, "its replicas to catch up", func(context.Context) error { return n.cluster().Current(ctx, n.Name) })
+	began := time.Now()
+	err := n.await(ctx, "its replicas to catch up", func(context.Context) error {
+		return n.cluster().Current(ctx, n.Name, steward.Own{Unsound: n.unsound, Patient: time.Since(began) < leaderPatience})
+	})
 	ctx, cancel := context.WithTimeout(ctx, warmTimeout)
 	defer cancel()
 	if err == nil {
 		n.partitions.Warm(ctx)
 	}
 	return err
+}
+
+// leaderPatience is enough for two elections.
+const leaderPatience = 20 * time.Second
+
+// unsound reports whether the server should have a replica of a stream, and has none that is whole.
+func (n *node) unsound(stream string) bool {
+	health := n.server.Healthz(&server.HealthzOptions{Account: store.Account, Stream: stream})
+	return health.Error != "" && health.StatusCode != http.StatusNotFound
 }
 
 func (n *node) serveRuns(caches *router.Router) error {

@@ -35,6 +35,9 @@ type Replicas struct {
 	lagging bool // a replica is up, but not current
 }
 
+// Stream returns the name that the servers know it by.
+func (r Replicas) Stream() string { return r.stream }
+
 // Whole reports whether all replicas are there, and staying.
 func (r Replicas) Whole() bool {
 	return r.Leader != "" && !r.Moving && len(r.Current) == r.Want && len(r.Holders) == r.Want
