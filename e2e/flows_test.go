@@ -74,7 +74,7 @@ func TestFlowsOnOneSlot(t *testing.T) {
 		wantEqual(t, "steps", g.stepStates(t, run.ID()), "map[failed:1]")
 		var step job.Run
 		check(t, json.Unmarshal([]byte(output(t, g.Command("run", "list", "--flow", run.ID()))), &step))
-		wantContains(t, refusal(t, g.Command("run", "replay", run.ID())), "replay the step", step.ID)
+		wantContains(t, refusal(t, g.Command("run", "replay", run.ID())), "replay one of the steps", step.ID)
 		wantContains(t, refusal(t, g.Command("run", "replay", step.ID)), "job 0 failed", "hopeless")
 	})
 
@@ -84,6 +84,18 @@ func TestFlowsOnOneSlot(t *testing.T) {
 		await(t, "a second step", func() bool { return g.stepStates(t, run.ID()) == "map[cancelled:1 running:1]" })
 		s.open(t, "open")
 		must[probe.Seen](t)(run.Wait(deadline(t)))
+	})
+
+	t.Run("after a restart it hears what it heard before", func(t *testing.T) {
+		s := newStage(t)
+		in := client.FlowInput(client.From(writeFile(t, "lines", "a\nb\n")))
+		run := must[*client.Run[[]int]](t)(client.Submit(deadline(t), g.probe, probe.Accrue, s.orders(1, probe.Order{Gate: "again"})[0], in))
+		s.await(t, "job-*", 1)
+		g.Nodes[0].Kill()
+		s.open(t, "again")
+		g.restart(t, g.Nodes[0])
+		wantEqual(t, "sizes", fmt.Sprint(run.Wait(deadline(t))), "[2 4 6 2 6] <nil>")
+		wantEqual(t, "the dataset", strings.Count(output(t, g.Command("dataset", "cat", "tally")), "\n"), 6)
 	})
 
 	t.Run("flows within flows end", func(t *testing.T) {

@@ -115,8 +115,8 @@ func RunRows[Row any](ctx context.Context, task interface {
 	return Dataset[Row]{key}, nil
 }
 
-// runStep knows a step by what it is and by how many like it came before, so neither the timing of
-// goroutines nor a change of course can give a later attempt the result of another step.
+// runStep knows a step by what it is and by how many like it came before, so a later attempt that
+// takes another course cannot get the result of a different step.
 func runStep(ctx context.Context, s protocol.FlowStep) (key string, value codec.Raw, err error) {
 	a, err := flowOf(ctx)
 	if err != nil {
@@ -128,7 +128,7 @@ func runStep(ctx context.Context, s protocol.FlowStep) (key string, value codec.
 	}
 	key = fmt.Sprintf("%.16x", sha256.Sum256(encoded))
 	key = fmt.Sprint(key, "-", a.Occurrence(key))
-	value, err = awaitStep(ctx, a, protocol.FlowQuestion{Key: key, Start: &s})
+	value, err = awaitStep(ctx, a, protocol.FlowQuestion{Key: key, Start: &s, Resumed: a.Resumed()})
 	return key, value, err
 }
 

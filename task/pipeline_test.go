@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -51,6 +53,8 @@ func picky(_ context.Context, s scored, emit func(string, int)) error {
 		return errors.New("no good")
 	case "panic":
 		panic("no good")
+	case "web":
+		return &url.Error{Op: "Get", Err: io.EOF}
 	case "outage":
 		return fmt.Errorf("look it up: %w", context.DeadlineExceeded)
 	}
@@ -99,9 +103,40 @@ func TestEachRecordIsEitherUsedOrRejected(t *testing.T) {
 }
 
 func TestWhatIsNoBadRecord(t *testing.T) {
-	for text, want := range map[string]string{"name,score\noutage,1\n": "stdin:2: look it up", "name,points\na,1\n": "stdin:1: "} {
+	for text, want := range map[string]string{
+		"name,score\noutage,1\n":            "stdin:2: look it up",
+		"name,score\nweb,1\n":               "stdin:2: Get",
+		"name,points\na,1\n":                "stdin:1: ",
+		"name,score\n\"a,1\nb,2\n\"c\",3\n": "stdin:2: a quoted field",
+	} {
 		if _, err := tasktest.Rows(t, pickySum, tasktest.Text(text), tasktest.MaxBadRecords(9, nil)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestAFlowDoesNotSiftAJSONArrayAsLines(t *testing.T) {
+	flow := task.FlowRows("flow", func(ctx context.Context, _ struct{}) (task.Dataset[task.Entry[string, int]], error) {
+		return task.RunRows(ctx, pickySum, task.Input)
+	})
+	in := tasktest.Text("[\n{\"name\":\"a\"},\n{\"name\":\"b\"}\n]")
+	if _, err := tasktest.Rows(t, flow, in, tasktest.Steps(task.Set{pickySum}), tasktest.MaxBadRecords(9, nil)); err == nil || !strings.Contains(err.Error(), "--input-format") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTopRefusesAnOrderThatDoesNotTravel(t *testing.T) {
+	type row struct {
+		Name string
+		Size int `json:"-"`
+	}
+	longest := task.Transform("longest", func(_ context.Context, line string, emit func(row)) error {
+		emit(row{line, len(line)})
+		return nil
+	}).Top(1, func(a, b row) int { return b.Size - a.Size })
+	for allowed := range int64(2) {
+		if _, err := tasktest.Rows(t, longest, tasktest.Text("a\nbb\n"), tasktest.MaxBadRecords(allowed, nil)); err == nil || !strings.Contains(err.Error(), "does not travel") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

@@ -65,15 +65,30 @@ func (w *rowWriter[Row]) emit(row Row) {
 	case w.best != nil:
 		w.err = w.best.offer(row)
 	default:
-		w.add(row)
+		before := len(w.buf)
+		w.row = row
+		w.buf, w.err = w.form.append(w.buf, &w.row)
+		w.added(len(w.buf) - before)
 	}
 }
 
-func (w *rowWriter[Row]) add(row Row) {
-	before := len(w.buf)
-	w.row = row
-	w.rows++
-	if w.buf, w.err = w.form.append(w.buf, &w.row); len(w.buf)-before > limit.Value {
+// pass takes a row that is encoded already. Encoding it anew could change what an any holds.
+func (w *rowWriter[Row]) pass(encoded []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch {
+	case w.err != nil:
+	case w.best != nil:
+		w.err = w.best.offerEncoded(encoded)
+	default:
+		w.buf = append(w.buf, encoded...)
+		w.added(len(encoded))
+	}
+	return w.err
+}
+
+func (w *rowWriter[Row]) added(size int) {
+	if w.rows++; size > limit.Value {
 		w.err = w.form.blame(fmt.Errorf("it takes more than the limit of %d MiB", limit.Value>>20))
 	}
 	if len(w.buf) >= block.TargetSize {
@@ -95,9 +110,9 @@ func (w *rowWriter[Row]) close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.best != nil {
-		w.best.cull()
-		for i := 0; i < len(w.best.rows) && w.err == nil; i++ {
-			w.add(w.best.rows[i])
+		for _, e := range w.best.cull() {
+			w.buf = append(w.buf, e.encoded...)
+			w.added(len(e.encoded))
 		}
 	}
 	w.flush()
@@ -112,6 +127,7 @@ type rowDraft[Row any] struct {
 	mu      sync.Mutex
 	row     Row // keeps the rows off the heap
 	encoded []byte
+	ends    []int // of the rows in encoded
 	err     error
 }
 
@@ -120,17 +136,19 @@ func (d *rowDraft[Row]) emit(row Row) {
 	defer d.mu.Unlock()
 	if d.row = row; d.err == nil {
 		d.encoded, d.err = d.writer.form.append(d.encoded, &d.row)
+		d.ends = append(d.ends, len(d.encoded))
+	}
+	if best := d.writer.best; best != nil && d.err == nil && best.admits(row) {
+		_, d.err = best.snapshot(row) // only to check it, which takes the row as it is now
 	}
 }
 
 func (d *rowDraft[Row]) Commit() error {
-	for rest := d.encoded; len(rest) > 0 && d.err == nil; {
-		if rest, d.err = d.writer.form.codec.Decode(rest, &d.row); d.err == nil {
-			d.writer.emit(d.row)
-		}
+	for i, start := 0, 0; i < len(d.ends) && d.err == nil; i++ {
+		d.err, start = d.writer.pass(d.encoded[start:d.ends[i]]), d.ends[i]
 	}
 	d.Discard()
-	return cmp.Or(d.err, d.writer.err)
+	return d.err
 }
 
-func (d *rowDraft[Row]) Discard() { d.encoded = d.encoded[:0] }
+func (d *rowDraft[Row]) Discard() { d.encoded, d.ends = d.encoded[:0], d.ends[:0] }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
+	"os"
 	"path/filepath"
 
 	"github.com/grid/grid/internal/block"
@@ -73,7 +75,10 @@ func try[Rec any](use func(Rec) error, rec Rec) (err error) {
 
 // isOutage reports whether an error is known to be no fault of the record's.
 func isOutage(err error) bool {
-	_, network := errors.AsType[*net.OpError](err)
-	return network || errors.Is(err, context.DeadlineExceeded) ||
+	_, socket := errors.AsType[*net.OpError](err)
+	_, lookup := errors.AsType[*net.DNSError](err)
+	request, web := errors.AsType[*url.Error](err)
+	return socket || lookup || (web && request.Op != "parse") ||
+		errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) ||
 		cacheop.Has(err, cacheop.Unavailable) || cacheop.Has(err, cacheop.Unknown) || cacheop.Has(err, cacheop.Full)
 }

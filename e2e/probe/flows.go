@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -38,6 +40,9 @@ var (
 		go func() { _ = await(ctx, o.Dir, "job-*"); cancel() }()
 		return task.Run(ctx, Do, o)
 	})
+
+	// Accrue reads what it overwrites, and from two goroutines in the same way.
+	Accrue = task.Flow("accrue", accrue)
 
 	// Twice counts words, and gives those that occur more than once. It also stores the counts.
 	Twice = task.FlowRows("twice", func(ctx context.Context, h Hold) (task.Dataset[string], error) {
@@ -75,6 +80,39 @@ func rounds(ctx context.Context, plan Plan) (all []Seen, _ error) {
 	return all, nil
 }
 
+// Copy gives each line.
+var Copy = task.Transform("copy", func(_ context.Context, line string, emit func(string)) error { emit(line); return nil })
+
+// accrue adds its input to the dataset "tally" three times, and then carries out an order. It gives the
+// dataset's sizes: as each round wrote it, as read before the second round, and as read after the last.
+func accrue(ctx context.Context, o Order) (sizes []int, _ error) {
+	size := func(opts ...task.StepOption) int {
+		rows, err := task.RunRows(ctx, Copy, opts...)
+		lines, unread := rows.Collect(ctx)
+		if err != nil || unread != nil {
+			return -1
+		}
+		return len(lines)
+	}
+	stored, sink := task.From("dataset:tally"), task.ToDataset("tally")
+	if size(stored, task.ToDataset("former")) < 0 {
+		sizes = append(sizes, size(task.Input, sink))
+	}
+	// The first attempt reads before the other rounds. The next is slow to ask, and they are done at once.
+	again, _ := filepath.Glob(filepath.Join(o.Dir, "again"))
+	early := make(chan int, 1)
+	if again == nil {
+		early <- size(stored)
+	} else {
+		time.AfterFunc(300*time.Millisecond, func() { early <- size(stored) })
+	}
+	sizes = append(sizes, size(stored, task.Input, sink), size(stored, task.Input, sink))
+	late := size(stored)
+	sizes = append(sizes, <-early, late)
+	_, err := task.Run(ctx, Do, o)
+	return sizes, err
+}
+
 // Recount joins the output of Count with its input, and fails unless they agree.
 var Recount = task.Join("recount", task.By(func(e task.Entry[string, int]) string { return e.Key }), emitWords,
 	func(ctx context.Context, word string, counted iter.Seq[task.Entry[string, int]], ones iter.Seq[int], emit func(task.Entry[string, int])) error {
@@ -103,4 +141,4 @@ var Scribble = task.Transform("scribble", func(ctx context.Context, _ struct{}, 
 	return cmp.Or(err, errors.New("enough"))
 })
 
-var flowTasks = task.Set{Rounds, Nested, Endless, Fickle, Twice, Recount, Fussy, Scribble}
+var flowTasks = task.Set{Rounds, Nested, Endless, Fickle, Accrue, Copy, Twice, Recount, Fussy, Scribble}

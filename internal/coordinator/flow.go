@@ -20,10 +20,11 @@ import (
 // A flow serves a flow's function, in all its attempts under one coordinator.
 type flow struct {
 	*run
-	ctx    context.Context // ends when the function's work here does; the steps' runs may go on
-	plugin protocol.Plugin
-	wg     sync.WaitGroup
-	stage  job.Stage // guarded by the run's mutex
+	ctx     context.Context // ends when the function's work here does; the steps' runs may go on
+	plugin  protocol.Plugin
+	wg      sync.WaitGroup
+	retrace retrace
+	stage   job.Stage // guarded by the run's mutex
 
 	mu    sync.Mutex
 	byKey map[string]*flowStep
@@ -84,8 +85,8 @@ func (f *flow) rows(key string) ([]block.Span, error) {
 	if key == "" {
 		return nil, nil
 	}
-	id, ok := f.steps.run(key)
-	if !ok {
+	id := f.steps.entry(key).run
+	if id == "" {
 		return nil, errors.New("the dataset is not from a step of this flow")
 	}
 	outcome, err := f.outcomeOf(key, id)
@@ -112,16 +113,17 @@ func (f *flow) answer(ctx context.Context, q protocol.Question) (protocol.Answer
 	if q.Flow == nil {
 		return f.run.answer(ctx, q)
 	}
-	answer, err := f.serve(ctx, q.Flow)
+	answer, err := f.serve(ctx, q.Batch, q.Flow)
 	return protocol.Answer{Flow: &answer}, err
 }
 
-func (f *flow) serve(ctx context.Context, q *protocol.FlowQuestion) (protocol.FlowAnswer, error) {
+func (f *flow) serve(ctx context.Context, batch uint64, q *protocol.FlowQuestion) (protocol.FlowAnswer, error) {
 	if q.Block != nil {
 		data, err := f.block(ctx, q.Key, *q.Block)
 		return protocol.FlowAnswer{Block: data}, err
 	}
 	if q.Start != nil {
+		f.retrace.ask(batch, q, &f.steps)
 		if err := f.begin(q.Key, *q.Start); err != nil {
 			return protocol.FlowAnswer{Err: bus.AsError(err)}, nil
 		}
@@ -134,13 +136,26 @@ func (f *flow) serve(ctx context.Context, q *protocol.FlowQuestion) (protocol.Fl
 		s.withdraw()
 		return protocol.FlowAnswer{}, nil
 	}
-	select {
-	case <-s.done:
-	case <-time.After(feedWait):
-		return protocol.FlowAnswer{}, nil
+	return f.await(ctx, s)
+}
+
+// await answers with a step's end, or after a while with nothing.
+func (f *flow) await(ctx context.Context, s *flowStep) (protocol.FlowAnswer, error) {
+	timeout := time.After(feedWait)
+	for next := (<-chan struct{})(s.done); next != nil; next = f.retrace.holds(f.steps.entry(s.key)) {
+		select {
+		case <-next:
+		case <-timeout:
+			return protocol.FlowAnswer{}, nil
+		}
 	}
-	outcome, err := s.outcome, f.ctx.Err() // a hand-over must not pass for the step's failure
-	if outcome.Single && outcome.Value == nil && err == nil {
+	if err := f.ctx.Err(); err != nil {
+		return protocol.FlowAnswer{}, err // a hand-over must not pass for the step's failure
+	}
+	f.steps.add(store.FlowStep{Key: s.key, Answered: true})
+	var err error
+	outcome := s.outcome
+	if outcome.Single && outcome.Value == nil {
 		if outcome, err = f.Store.Outcome(ctx, s.id); err != nil && !store.Unreachable(err) {
 			return protocol.FlowAnswer{Err: bus.AsError(err)}, nil
 		}
@@ -173,6 +188,7 @@ func (f *flow) begin(key string, wanted protocol.FlowStep) error {
 	s := &flowStep{flow: f, FlowStep: wanted, key: key, done: make(chan struct{})}
 	s.wanted, s.withdraw = context.WithCancel(f.ctx)
 	f.byKey[key], f.order = s, append(f.order, s)
+	f.steps.add(store.FlowStep{Key: key, Asked: true})
 	f.tally(1, 0)
 	f.wg.Go(func() {
 		if earlier != nil {

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/job"
 )
@@ -50,16 +49,14 @@ func (c *Coordinator) endSteps(ctx context.Context, flow string) (owners []strin
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range entry.Steps {
-			ids = append(ids, s.Run)
-		}
+		ids = append(ids, runsOf(entry.Steps)...)
 	}
 	if err := c.cancelSteps(ctx, ids); err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
 		switch outcome, err := c.Store.Outcome(ctx, id); {
-		case err == nil && len(outcome.Spans) > 0 && outcome.Sink == protocol.Sink{}:
+		case err == nil && len(outcome.Spans) > 0 && outcome.Sink.Cache == "" && !c.Store.Published(ctx, outcome.Sink, id):
 			owners = append(owners, id)
 		case err != nil && !errors.Is(err, store.ErrNotFound):
 			return nil, err

@@ -48,22 +48,37 @@ func (s *flowStep) succeeded() bool {
 	}
 }
 
-// carryOut bears with a store that is away, which is no failure for the flow to act on.
 func (s *flowStep) carryOut() {
 	defer close(s.done)
-	err := s.try()
-	for store.Unreachable(err) && wait.For(s.flow.ctx, stepPause) == nil {
-		err = s.try()
+	if s.failure = s.steps.entry(s.key).failure; s.failure != nil {
+		return
 	}
-	if errors.Is(err, store.ErrFenced) {
-		s.cancel(err)
-	}
+	err := s.persist(s.try)
 	if err == nil {
 		s.tally(0, 1)
 		return
 	}
 	cause := bus.AsError(err)
 	s.failure = &job.Error{Kind: job.Permanent, Code: cause.Code, Stack: cause.Stack, Message: fmt.Sprintf("step %s: %v", s.name(), err)}
+	if s.wanted.Err() == nil {
+		s.steps.add(store.FlowStep{Key: s.key, Failure: s.failure})
+		if err := s.persist(s.journal.write); err != nil && s.flow.ctx.Err() == nil {
+			s.cancel(err)
+		}
+	}
+}
+
+// persist bears with a store that is away, which is no failure for the flow to act on.
+func (s *flowStep) persist(try func(context.Context) error) error {
+	ctx := s.flow.ctx
+	err := try(ctx)
+	for store.Unreachable(err) && wait.For(ctx, stepPause) == nil {
+		err = try(ctx)
+	}
+	if errors.Is(err, store.ErrFenced) {
+		s.cancel(err)
+	}
+	return err
 }
 
 func (s *flowStep) name() string {
@@ -73,8 +88,7 @@ func (s *flowStep) name() string {
 	return fmt.Sprintf("%s (run %s)", s.Task, s.id)
 }
 
-func (s *flowStep) try() error {
-	ctx := s.flow.ctx
+func (s *flowStep) try(ctx context.Context) error {
 	fresh, err := s.findOrSubmit(ctx)
 	if err != nil {
 		return err
@@ -98,13 +112,14 @@ func (s *flowStep) try() error {
 }
 
 func (s *flowStep) findOrSubmit(ctx context.Context) (submitted bool, _ error) {
-	id, known := s.steps.run(s.key)
+	id := s.steps.entry(s.key).run
+	known := id != ""
 	if known {
 		switch record, err := s.Store.Run(ctx, id); {
 		case err == nil && record.State != job.RunCanceled:
 			s.id = id
 			return false, nil
-		case err == nil:
+		case err == nil: // no attempt has heard of that
 			known = false
 		case !errors.Is(err, store.ErrNotFound):
 			return false, err

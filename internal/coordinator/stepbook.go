@@ -1,38 +1,66 @@
 package coordinator
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/job"
 )
 
-// A stepBook is the runs that a flow has submitted, or is about to. Each is in the journal before it
-// is submitted, so a coordinator that has been replaced starts none, and none is forgotten.
+// A stepBook is what a flow has done, in order. A run is in the journal before it is submitted, so a
+// coordinator that has been replaced starts none, and none is forgotten. A failure is there before
+// the flow hears of it, so every attempt hears the same.
 type stepBook struct {
 	mu      sync.Mutex
-	steps   []store.FlowStep
-	byKey   map[string]string
+	facts   []store.FlowStep
+	byKey   map[string]stepEntry
+	asked   []string        // the keys, as they were first asked for
 	settled map[string]bool // the runs that are known to be over
 	saved   int
 }
 
-func (b *stepBook) run(key string) (id string, ok bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	id, ok = b.byKey[key]
-	return id, ok
+type stepEntry struct {
+	run     string
+	failure *job.Error
+	asked   bool
+	follows int // how many keys had been asked for when it was first answered; zero until then
 }
 
-func (b *stepBook) add(steps ...store.FlowStep) {
+func (b *stepBook) entry(key string) stepEntry {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.byKey[key]
+}
+
+// add notes the facts that are news.
+func (b *stepBook) add(facts ...store.FlowStep) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.byKey == nil {
-		b.byKey, b.settled = map[string]string{}, map[string]bool{}
+		b.byKey, b.settled = map[string]stepEntry{}, map[string]bool{}
 	}
-	for _, s := range steps {
-		b.steps, b.byKey[s.Key] = append(b.steps, s), s.Run
+	for _, fact := range facts {
+		known := b.byKey[fact.Key]
+		e := known
+		e.run, e.failure = cmp.Or(fact.Run, e.run), cmp.Or(e.failure, fact.Failure)
+		if fact.Asked && !e.asked {
+			e.asked, b.asked = true, append(b.asked, fact.Key)
+		}
+		if fact.Answered && e.follows == 0 {
+			e.follows = len(b.asked)
+		}
+		if e != known {
+			b.byKey[fact.Key], b.facts = e, append(b.facts, fact)
+		}
 	}
+}
+
+func (b *stepBook) askedSoFar() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clip(b.asked)
 }
 
 func (b *stepBook) settle(id string) {
@@ -41,12 +69,16 @@ func (b *stepBook) settle(id string) {
 	b.settled[id] = true
 }
 
-func (b *stepBook) unsettled() (ids []string) {
+func (b *stepBook) unsettled() []string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, s := range b.steps {
-		if !b.settled[s.Run] {
-			ids = append(ids, s.Run)
+	return slices.DeleteFunc(runsOf(b.facts), func(id string) bool { return b.settled[id] })
+}
+
+func runsOf(facts []store.FlowStep) (ids []string) {
+	for _, fact := range facts {
+		if fact.Run != "" {
+			ids = append(ids, fact.Run)
 		}
 	}
 	return ids
@@ -61,12 +93,12 @@ func (b *stepBook) restore(entry store.JournalEntry) error {
 func (b *stepBook) unsaved() (entry store.JournalEntry, ok bool, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return store.JournalEntry{Steps: slices.Clone(b.steps[b.saved:])}, b.saved < len(b.steps), nil
+	return store.JournalEntry{Steps: slices.Clone(b.facts[b.saved:])}, b.saved < len(b.facts), nil
 }
 
 func (b *stepBook) markSaved(entry store.JournalEntry) (more bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.saved += len(entry.Steps)
-	return b.saved < len(b.steps)
+	return b.saved < len(b.facts)
 }

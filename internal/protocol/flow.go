@@ -23,10 +23,11 @@ type FlowStep struct {
 
 // A FlowQuestion is about one step of a flow. With only a key, it waits a while for the step to end.
 type FlowQuestion struct {
-	Key    string    `json:"key"`             // the same in every attempt at the flow
-	Start  *FlowStep `json:"start,omitempty"` // unless it has been
-	Cancel bool      `json:"cancel,omitempty"`
-	Block  *int      `json:"block,omitempty"` // of its rows
+	Key     string    `json:"key"`               // the same in every attempt at the flow
+	Start   *FlowStep `json:"start,omitempty"`   // unless it has been
+	Resumed bool      `json:"resumed,omitempty"` // the attempt has gone on from a checkpoint
+	Cancel  bool      `json:"cancel,omitempty"`
+	Block   *int      `json:"block,omitempty"` // of its rows
 }
 
 // A FlowAnswer replies to a [FlowQuestion].

@@ -15,6 +15,11 @@ import (
 // Unlike other records it is valid only until the next one is read.
 type Cells []string
 
+// A shapeError is a fault in a row's quoting or number of fields.
+type shapeError struct{ error }
+
+func (e shapeError) Unwrap() error { return e.error }
+
 // readCSV yields each row below the header.
 func (r *Reader[T]) readCSV(layout *block.Layout, text string, yield func(T) error) error {
 	if len(layout.Columns) == 0 {
@@ -37,10 +42,10 @@ func (r *Reader[T]) readCSV(layout *block.Layout, text string, yield func(T) err
 		if err == nil {
 			err = checkWidth(layout, rows.Cells)
 		}
-		if err == nil {
-			err = fill(unsafe.Pointer(r.fresh()), rows.Cells)
-		}
 		if err != nil {
+			return r.fault(shapeError{err})
+		}
+		if err := fill(unsafe.Pointer(r.fresh()), rows.Cells); err != nil {
 			return r.fault(err)
 		}
 		if err := yield(r.record); err != nil {

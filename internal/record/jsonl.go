@@ -39,7 +39,7 @@ func (r *Reader[T]) readJSON(layout *block.Layout, text string, yield func(T) er
 func notObject(format block.Format, line string) error {
 	if format == block.Lines {
 		return fmt.Errorf("the task reads records, but %s is a plain line; "+
-			"if the data is CSV, store it again with --input-format csv", Excerpt(line))
+			"give --input-format csv or json when you store it, or pass it to a flow", Excerpt(line))
 	}
 	return fmt.Errorf("%s is not a JSON object; %s", Excerpt(line), oneValueALine)
 }

@@ -20,8 +20,11 @@ func (r *Reader[T]) Sift(span *block.Span, b block.Block, data []byte, yield fun
 	clean, own := Check(span, b, data) == nil, *span
 	span = &own
 	span.Layout.Raw = clean // or each bad record would have the rest checked again
-	if IsLine[T]() && span.Layout.Format.Text() {
-		span.Layout.Format, span.Layout.HeaderLine = block.Lines, 0
+	switch layout := &span.Layout; {
+	case IsLine[T]() && layout.Format.Text():
+		layout.Format, layout.HeaderLine = block.Lines, 0
+	case layout.Format == block.Lines:
+		layout.HeaderLine = 1 // nothing has said that it is JSON Lines, so its first line must
 	}
 	for left := (tail{&span.Layout, data, b.Line}); len(left.data) > 0; {
 		piece := left.data
@@ -32,7 +35,11 @@ func (r *Reader[T]) Sift(span *block.Span, b block.Block, data []byte, yield fun
 		fault, bad := errors.AsType[*Error](err)
 		switch {
 		case bad && fault.Line > span.Layout.HeaderLine:
-			err = reject(fault, left.dropThrough(fault.Line))
+			record := left.dropThrough(fault.Line)
+			if _, torn := errors.AsType[shapeError](fault); torn && strings.IndexByte(record, span.Layout.Newline()) >= 0 {
+				return fault // a stray quote may have swallowed any number of rows
+			}
+			err = reject(fault, record)
 		case clean:
 			return err
 		default:

@@ -83,7 +83,7 @@ func read[Out any](ctx context.Context, d *desk, v *plugins.Visitor, s protocol.
 	}
 	defer os.RemoveAll(j.Desk.Temp) //nolint:errcheck // it goes with the desk otherwise
 	if err := d.conn.Store.Localize(ctx, j.Spans, filepath.Join(j.Desk.Temp, "input")); errors.Is(err, store.ErrGone) {
-		return out, fmt.Errorf("%w (files that were sent stay a day, for the last %d runs that failed)", err, store.HeldRuns)
+		return out, fmt.Errorf("%w (files that were sent stay a day, for the last %d runs that did not succeed)", err, store.HeldRuns)
 	} else if err != nil {
 		return out, err
 	}

@@ -138,5 +138,5 @@ func noJobs(run job.Run) error {
 	case run.State == job.RunSucceeded:
 		return fmt.Errorf("run %s succeeded, and only runs that failed or were cancelled keep their jobs", run.ID)
 	}
-	return fmt.Errorf("run %s had no jobs of its own; for a flow, replay the step that its error names (%w)", run.ID, run.Error)
+	return fmt.Errorf("run %s had no jobs of its own; for a flow, replay one of the steps that gridctl run list --flow shows (%w)", run.ID, run.Error)
 }

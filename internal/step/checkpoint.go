@@ -33,6 +33,13 @@ func (a *Attempt) Checkpoint() []byte {
 	return saved.Value
 }
 
+// Resumed reports whether the job has a checkpoint.
+func (a *Attempt) Resumed() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.job.Checkpoint != nil
+}
+
 // SaveCheckpoint implements [job.Host].
 func (a *Attempt) SaveCheckpoint(ctx context.Context, value []byte) error {
 	saved := checkpoint{Value: value}

@@ -54,10 +54,14 @@ type JournalEntry struct {
 	Steps    []FlowStep        `json:"steps,omitempty"`
 }
 
-// A FlowStep is the run that a flow is about to submit for a key, in place of any earlier one.
+// A FlowStep is one fact about the step of a flow that has a key.
 type FlowStep struct {
 	Key string `json:"key"`
-	Run string `json:"run"`
+
+	Asked    bool       `json:"asked,omitempty"`
+	Run      string     `json:"run,omitempty"` // that is about to be submitted, in place of any earlier one
+	Failure  *job.Error `json:"failure,omitempty"`
+	Answered bool       `json:"answered,omitempty"`
 }
 
 // Unreachable reports whether an error came of waiting in vain for the store.

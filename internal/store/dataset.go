@@ -72,7 +72,7 @@ func (s *Store) putDataset(ctx context.Context, d Dataset, replaces func(owner s
 			continue
 		}
 		if err == nil && old.Owner != "" {
-			_ = s.DropBlobs(ctx, old.Owner) // the dataset is published; Sweep gets what is left
+			_ = s.dropFormer(ctx, old.Owner) // the dataset is published; Sweep gets what is left
 		}
 		return err
 	}
@@ -88,7 +88,19 @@ func (s *Store) RemoveDataset(ctx context.Context, name string) error {
 	if err := s.remove(ctx, key); err != nil {
 		return err
 	}
-	return s.DropBlobs(ctx, d.Owner)
+	return s.dropFormer(ctx, d.Owner)
+}
+
+// dropFormer drops the blobs of what was a dataset. Those of a step stay until its flow is tidied,
+// since that may have to read them again.
+func (s *Store) dropFormer(ctx context.Context, owner string) error {
+	step, err := s.Run(ctx, owner)
+	if err == nil && step.Flow != "" {
+		if flow, err := s.Run(ctx, step.Flow); err == nil && !flow.State.Over() {
+			return nil
+		}
+	}
+	return s.DropBlobs(ctx, owner)
 }
 
 // DiscardDataset drops blobs that were stored for a dataset, unless it has got them.

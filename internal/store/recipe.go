@@ -12,7 +12,7 @@ const (
 	recipePrefix = "recipe."
 	heldPrefix   = "held."
 
-	// HeldRuns is how many failed runs keep the input that was stored for them alone.
+	// HeldRuns is how many runs that did not succeed keep the input that was stored for them alone.
 	HeldRuns = 3
 )
 
@@ -26,7 +26,7 @@ func (s *Store) Recipe(ctx context.Context, id string) (protocol.Recipe, error) 
 	return glance[protocol.Recipe](ctx, s, recipePrefix+id)
 }
 
-// hold leaves a failed run's input for replays, and drops that of earlier ones.
+// hold leaves a run's input for replays, and drops that of earlier ones.
 func (s *Store) hold(ctx context.Context, id string, owners []string) error {
 	if _, err := put(ctx, s, heldPrefix+id, owners, recordOwner(id), nil); err != nil {
 		return err

@@ -90,13 +90,14 @@ func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, state job.State, 
 	if spec.Upload != "" {
 		owners = append(owners, spec.Upload)
 	}
-	if state == job.RunFailed && len(owners) > 0 {
+	if state != job.RunSucceeded && len(owners) > 0 {
 		if err := s.hold(ctx, spec.ID, owners); err != nil {
 			return err
 		}
 		owners = nil
 	}
-	if (state != job.RunSucceeded || spec.Sink != protocol.Sink{}) && !s.published(ctx, spec) {
+	read := spec.Sink == protocol.Sink{} || (spec.Flow != "" && spec.Sink.Dataset != "") // by its submitter
+	if (state != job.RunSucceeded || !read) && !s.Published(ctx, spec.Sink, spec.ID) {
 		owners = append(owners, spec.ID)
 	}
 	if err := s.dropOwners(ctx, owners); err != nil {
@@ -105,13 +106,13 @@ func (s *Store) Tidy(ctx context.Context, spec *protocol.Spec, state job.State, 
 	return s.dropJournal(ctx, spec.ID)
 }
 
-// published reports whether the run's blobs may be a dataset's.
-func (s *Store) published(ctx context.Context, spec *protocol.Spec) bool {
-	if spec.Sink.Dataset == "" {
+// Published reports whether a run's blobs may be those of its sink.
+func (s *Store) Published(ctx context.Context, sink protocol.Sink, run string) bool {
+	if sink.Dataset == "" {
 		return false
 	}
-	d, err := s.Dataset(ctx, spec.Sink.Dataset)
-	return d.Owner == spec.ID || (err != nil && !errors.Is(err, ErrNotFound))
+	d, err := s.Dataset(ctx, sink.Dataset)
+	return d.Owner == run || (err != nil && !errors.Is(err, ErrNotFound))
 }
 
 func (s *Store) dropJournal(ctx context.Context, id string) error {
