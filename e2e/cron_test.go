@@ -201,18 +201,18 @@ func aTickReplacesARun(t *testing.T, g *grid) {
 
 // anAbandonedTickIsFinished plays a node that records a tick, freezes, and submits it much later.
 func anAbandonedTickIsFinished(t *testing.T, g *grid) {
-	g.schedule(t, client.Schedule{Name: "s", Spec: hardlyEver}, probe.Order{})
+	g.schedule(t, client.Schedule{Name: "abandoned", Spec: hardlyEver}, probe.Order{})
 	conn := g.untyped(t)
-	agenda, err := conn.Store.Plan(deadline(t), "s", time.Now().Add(-time.Minute), func(p cron.Planner) error {
+	agenda, err := conn.Store.Plan(deadline(t), "abandoned", time.Now().Add(-time.Minute), func(p cron.Planner) error {
 		_, err := p.Request(cron.ByTrigger, []time.Time{p.Now})
 		return err
 	})
 	check(t, err)
 	id := agenda.Progress.Open[0].Run
-	g.awaitTick(t, "s", "succeeds", func(tick client.Tick) bool { return tick.State == client.TickSucceeded && tick.Run == id })
+	g.awaitTick(t, "abandoned", "succeeds", func(tick client.Tick) bool { return tick.State == client.TickSucceeded && tick.Run == id })
 
 	plugin := must[protocol.Plugin](t)(conn.Plugin(deadline(t), g.probe.Hash()))
-	_, err = conn.Submit(deadline(t), remote.Submission{Plugin: plugin, Task: agenda.Task, Schedule: "s", ID: id})
+	_, err = conn.Submit(deadline(t), remote.Submission{Plugin: plugin, Task: agenda.Task, Schedule: "abandoned", ID: id})
 	wantContains(t, fmt.Sprint(err), "no longer waits")
 }
 

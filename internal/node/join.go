@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"runtime"
 	"time"
@@ -118,7 +119,7 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 func (n *node) catchUp(ctx context.Context) error {
 	began := time.Now()
 	err := n.await(ctx, "its replicas to catch up", func(context.Context) error {
-		return n.cluster().Current(ctx, n.Name, steward.Own{Unsound: n.unsound, Patient: time.Since(began) < leaderPatience})
+		return n.cluster().Current(ctx, n.Name, steward.Own{Check: n.checkReplica, Patient: time.Since(began) < leaderPatience})
 	})
 	ctx, cancel := context.WithTimeout(ctx, warmTimeout)
 	defer cancel()
@@ -131,10 +132,15 @@ func (n *node) catchUp(ctx context.Context) error {
 // leaderPatience is enough for two elections.
 const leaderPatience = 20 * time.Second
 
-// unsound reports whether the server should have a replica of a stream, and has none that is whole.
-func (n *node) unsound(stream string) bool {
-	health := n.server.Healthz(&server.HealthzOptions{Account: store.Account, Stream: stream})
-	return health.Error != "" && health.StatusCode != http.StatusNotFound
+// checkReplica fails if the server should have a replica of a stream, and has none that is whole.
+func (n *node) checkReplica(stream string) error {
+	health := n.server.Healthz(&server.HealthzOptions{Account: store.Account, Stream: stream, Details: true})
+	for _, problem := range health.Errors {
+		if problem.Type != server.HealthzErrorConsumer && health.StatusCode != http.StatusNotFound {
+			return errors.New(problem.Error)
+		}
+	}
+	return nil
 }
 
 func (n *node) serveRuns(caches *router.Router) error {

@@ -49,5 +49,5 @@ func TestJSONLRefusals(t *testing.T) {
 	} {
 		refuse[person](t, text, asJSONL, want)
 	}
-	refuse[person](t, "full_name,score\n", asLines, `in:1: the task reads records, but "full_name,score" is a plain line; if the data is CSV, store it again with --input-format csv`)
+	refuse[person](t, "full_name,score\n", asLines, `in:1: the task reads records, but "full_name,score" is a plain line; give --input-format csv or json when you store it, or pass it to a flow`)
 }
