@@ -20,21 +20,32 @@ const Stdin = "-"
 // Folders and globs are listed by name and leave out hidden files and the markers of Spark jobs.
 // No file is returned twice.
 func Expand(patterns []string) ([]string, error) {
-	l := listing{seen: map[string]bool{}}
+	var l Listing
 	for _, pattern := range patterns {
-		if err := l.addPattern(pattern); err != nil {
+		if _, err := l.Add(pattern); err != nil {
 			return nil, err
 		}
 	}
 	return l.names, nil
 }
 
-type listing struct {
+// A Listing is [Expand] for one pattern at a time.
+type Listing struct {
 	names []string
 	seen  map[string]bool // files and folders by their real paths, which also ends loops of links
 }
 
-func (l *listing) addPattern(pattern string) error {
+// Add returns the sources that a pattern stands for and no earlier one has.
+func (l *Listing) Add(pattern string) ([]string, error) {
+	if l.seen == nil {
+		l.seen = map[string]bool{}
+	}
+	before := len(l.names)
+	err := l.addPattern(pattern)
+	return l.names[before:], err
+}
+
+func (l *Listing) addPattern(pattern string) error {
 	if pattern == Stdin {
 		if slices.Contains(l.names, Stdin) {
 			return errors.New("standard input can be read only once; give - once")
@@ -81,7 +92,7 @@ var jobMarker = regexp.MustCompile(`^_(SUCCESS|metadata|common_metadata|(started
 // isJobMarker reports whether the path is one of the files without records that Spark and Hadoop leave beside their output.
 func isJobMarker(path string) bool { return jobMarker.MatchString(filepath.Base(path)) }
 
-func (l *listing) add(path, resolved string, folder bool) error {
+func (l *Listing) add(path, resolved string, folder bool) error {
 	if l.seen[resolved] {
 		return nil
 	}
@@ -106,7 +117,7 @@ func (l *listing) add(path, resolved string, folder bool) error {
 }
 
 // addEntry adds what a folder holds. It passes over pipes, sockets and devices, which could block for ever.
-func (l *listing) addEntry(folder, resolvedFolder string, entry fs.DirEntry) error {
+func (l *Listing) addEntry(folder, resolvedFolder string, entry fs.DirEntry) error {
 	if strings.HasPrefix(entry.Name(), ".") || isJobMarker(entry.Name()) {
 		return nil
 	}

@@ -24,7 +24,7 @@ const (
 )
 
 // ErrGone means that bulk data was removed while it was being read.
-var ErrGone = errors.New("the stored data is gone; was its dataset removed or replaced?")
+var ErrGone = errors.New("the stored data is gone; was its dataset removed or replaced, or is its flow over?")
 
 func blobStream(shard int) string { return "GRID_BLOBS_" + strconv.Itoa(shard) }
 
