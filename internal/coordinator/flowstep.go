@@ -50,6 +50,7 @@ func (s *flowStep) succeeded() bool {
 
 func (s *flowStep) carryOut() {
 	defer close(s.done)
+	defer func() { s.Arg = nil }() // it may be large, and the step stays for the rest of the flow
 	if s.failure = s.steps.entry(s.key).failure; s.failure != nil {
 		return
 	}
