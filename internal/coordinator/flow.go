@@ -20,11 +20,11 @@ import (
 // A flow serves a flow's function, in all its attempts under one coordinator.
 type flow struct {
 	*run
-	ctx     context.Context // ends when the function's work here does; the steps' runs may go on
-	plugin  protocol.Plugin
-	wg      sync.WaitGroup
-	retrace retrace
-	stage   job.Stage // guarded by the run's mutex
+	following context.Context // ends when the function's work here does; the steps' runs may go on
+	plugin    protocol.Plugin
+	wg        sync.WaitGroup
+	retrace   retrace
+	stage     job.Stage // guarded by the run's mutex
 
 	mu    sync.Mutex
 	byKey map[string]*flowStep
@@ -37,7 +37,7 @@ func (r *run) runFlow(ctx context.Context) (protocol.Outcome, error) {
 		return protocol.Outcome{}, err
 	}
 	following, stop := context.WithCancel(ctx)
-	f := &flow{run: r, ctx: following, plugin: plugin, byKey: map[string]*flowStep{}}
+	f := &flow{run: r, following: following, plugin: plugin, byKey: map[string]*flowStep{}}
 	f.stage = job.Stage{Name: "step", Nodes: map[string]int{}}
 	result, err := r.drive(ctx, "flow", protocol.StepFlow, r.spec.Arg.Value, f.answer)
 	f.mu.Lock()
@@ -100,7 +100,7 @@ func (f *flow) outcomeOf(key, id string) (protocol.Outcome, error) {
 	if s := f.step(key); s != nil && s.succeeded() {
 		return s.outcome, nil
 	}
-	return f.Store.Outcome(f.run.ctx, id) // the function has gone on from a checkpoint
+	return f.Store.Outcome(f.ctx, id) // the function has gone on from a checkpoint
 }
 
 func (f *flow) step(key string) *flowStep {
@@ -149,7 +149,7 @@ func (f *flow) await(ctx context.Context, s *flowStep) (protocol.FlowAnswer, err
 			return protocol.FlowAnswer{}, nil
 		}
 	}
-	if err := f.ctx.Err(); err != nil {
+	if err := f.following.Err(); err != nil {
 		return protocol.FlowAnswer{}, err // a hand-over must not pass for the step's failure
 	}
 	f.steps.add(store.FlowStep{Key: s.key, Answered: true})
@@ -180,13 +180,13 @@ func (f *flow) begin(key string, wanted protocol.FlowStep) error {
 	defer f.mu.Unlock()
 	earlier := f.byKey[key]
 	switch {
-	case f.ctx.Err() != nil, earlier != nil && earlier.wanted.Err() == nil:
+	case f.following.Err() != nil, earlier != nil && earlier.wanted.Err() == nil:
 		return nil
 	case len(f.order) == limit.FlowSteps:
 		return job.Fail("", fmt.Errorf("a flow may run %d steps; give each more to do", limit.FlowSteps))
 	}
 	s := &flowStep{flow: f, FlowStep: wanted, key: key, done: make(chan struct{})}
-	s.wanted, s.withdraw = context.WithCancel(f.ctx)
+	s.wanted, s.withdraw = context.WithCancel(f.following)
 	f.byKey[key], f.order = s, append(f.order, s)
 	f.steps.add(store.FlowStep{Key: key, Asked: true})
 	f.tally(1, 0)

@@ -63,7 +63,7 @@ func (s *flowStep) carryOut() {
 	s.failure = &job.Error{Kind: job.Permanent, Code: cause.Code, Stack: cause.Stack, Message: fmt.Sprintf("step %s: %v", s.name(), err)}
 	if s.wanted.Err() == nil {
 		s.steps.add(store.FlowStep{Key: s.key, Failure: s.failure})
-		if err := s.persist(s.journal.write); err != nil && s.flow.ctx.Err() == nil {
+		if err := s.persist(s.journal.write); err != nil && s.following.Err() == nil {
 			s.cancel(err)
 		}
 	}
@@ -71,7 +71,7 @@ func (s *flowStep) carryOut() {
 
 // persist bears with a store that is away, which is no failure for the flow to act on.
 func (s *flowStep) persist(try func(context.Context) error) error {
-	ctx := s.flow.ctx
+	ctx := s.following
 	err := try(ctx)
 	for store.Unreachable(err) && wait.For(ctx, stepPause) == nil {
 		err = try(ctx)
