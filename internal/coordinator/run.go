@@ -198,6 +198,7 @@ func (r *run) jobPlan(stages ...func() (dispatch.Stage, error)) dispatch.Plan {
 		Speculate: r.spec.Task.Speculate,
 		Stages:    stages,
 		Log:       r.log.add,
+		Confirm:   r.claim.Confirm,
 		Progress: func(stages []job.Stage, reruns int) {
 			r.update(func(record *job.Run) { record.Stages, record.Retries = stages, earlier+reruns })
 		},

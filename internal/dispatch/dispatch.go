@@ -54,6 +54,10 @@ type Plan struct {
 	Progress func(stages []job.Stage, reruns int) // optional
 
 	Answer Answerer // optional
+
+	// Confirm, if set, may end the session when this process turns out to have been frozen. The nodes
+	// then all seem lost, and their jobs would be started again.
+	Confirm func(context.Context) error
 }
 
 // An Answerer serves what a split, a fold or a flow asks about its run.

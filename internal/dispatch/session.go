@@ -16,6 +16,9 @@ const (
 	// probeTicks is how often nodes are probed; well within a worker's lease.
 	probeTicks = 5
 
+	// frozenAfter is a gap between ticks that no load explains.
+	frozenAfter = 2 * time.Second
+
 	maxBatchJobs  = 2048
 	maxBatchBytes = 256 << 10
 )
@@ -83,10 +86,11 @@ func (s *session) loop(ctx context.Context) error {
 	nextTick := time.Now().Add(tickEvery)
 	timer := time.NewTimer(tickEvery)
 	defer timer.Stop()
-	for {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+	for looked := time.Now(); ; {
+		if err := s.goOn(ctx, looked); err != nil {
+			return err
 		}
+		looked = time.Now()
 		wake, finished, err := s.act(ctx)
 		if deadline, ok := ctx.Deadline(); err != nil && ok && !time.Now().Before(deadline) {
 			<-ctx.Done() // a job has seen the deadline before the context's timer has
@@ -118,6 +122,14 @@ func (s *session) loop(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// goOn fails if the session should end, given when it last looked.
+func (s *session) goOn(ctx context.Context, looked time.Time) error {
+	if ctx.Err() == nil && s.plan.Confirm != nil && time.Since(looked) > frozenAfter {
+		return s.plan.Confirm(ctx)
+	}
+	return context.Cause(ctx)
 }
 
 // act does what the scheduler decides, moving on to the next stage when one is done.
