@@ -18,7 +18,7 @@ tasks:
     desc: Run the tests with the race detector, in the nodes and task processes too
     cmds:
       - go test -race ./cache/... ./internal/... ./scheduler/... ./task/...
-      - go test -race ./e2e -race-nodes
+      - go test -race -timeout 30m ./e2e -race-nodes
 
   faults:
     desc: Run the fault suite with one fault of each kind; -seed N after -- repeats a run

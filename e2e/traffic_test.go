@@ -16,6 +16,7 @@ import (
 	"github.com/grid/grid/cache"
 	"github.com/grid/grid/client"
 	"github.com/grid/grid/e2e/probe"
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/wait"
 )
 
@@ -112,13 +113,12 @@ func startTraffic(t *testing.T, g *grid, c *counters, name string, opts ...clien
 		return cmp.Or(err, unless(found.N >= least && found.Scanned >= least, "found %+v after %d", found, least))
 	})
 	tr.repeat("scan", 50*time.Millisecond, func(ctx context.Context) error {
-		n := 0
-		for _, err := range c.Scan(ctx) {
-			if n++; err != nil {
-				return err
-			}
+		records, err := codec.Collect(c.Scan(ctx))
+		if err != nil || len(records) == trafficRecords {
+			return err
 		}
-		return unless(n == trafficRecords, "%d records", n)
+		again, err := codec.Collect(c.Scan(ctx)) // tells a bad read from lost records
+		return fmt.Errorf("wrong: %d records, and then %d (%w): %v", len(records), len(again), err, records)
 	})
 	tr.repeat("run", 50*time.Millisecond, func(ctx context.Context) error { return runJobs(ctx, g.probe, 50, opts...) })
 	tr.flow()

@@ -133,6 +133,7 @@ const branches, accountsPerBranch = 4, 3
 type bank struct {
 	accounts, ledger       *counters
 	transfers, invocations atomic.Int64
+	accountsSeen           int // by the last audit
 }
 
 func newBank(t *testing.T, g *grid) *bank {
@@ -159,15 +160,20 @@ func (b *bank) invoke(ctx context.Context, plugin *client.Plugin) error {
 	return cmp.Or(err, unless(int64(n) == b.invocations.Add(1), "call %d gave %d", b.invocations.Load(), n))
 }
 
-// audit must find no transaction half done, on whichever copies it reads.
+// audit must find no transaction half done and no account gone, on whichever copies it reads.
 func (b *bank) audit(ctx context.Context) error {
-	sums := map[string]int{}
+	sums, accounts := map[string]int{}, 0
 	for record, err := range b.accounts.Scan(ctx, cache.Prefer(fmt.Sprint(rand.Int()))) {
 		if err != nil {
 			return err
 		}
 		sums[record.Key[0]] += record.Value.N
+		accounts++
 	}
+	if accounts < b.accountsSeen {
+		return unless(false, "%d accounts, after %d", accounts, b.accountsSeen)
+	}
+	b.accountsSeen = accounts
 	return unless(!slices.ContainsFunc(slices.Collect(maps.Values(sums)), func(sum int) bool { return sum != 0 }), "the branches have %v", sums)
 }
 

@@ -91,6 +91,9 @@ func (p *partition) claim(ctx context.Context) (lastChange uint64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	if !p.ns.Memory && p.incarnation != "" && p.incarnation != tenure.Incarnation {
+		p.service.Log.Error("the bucket of " + p.String() + " has started over, without its records")
+	}
 	settled := time.Now().Add(leaseTime + leaseMargin)
 	if lastChange, err = p.catchUp(ctx, tenure.Incarnation, sequence, sent, claimPatience); err != nil {
 		return 0, err

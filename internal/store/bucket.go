@@ -165,7 +165,10 @@ func (b *Bucket) Commit(ctx context.Context, after uint64, changes []cacheop.Cha
 			return fmt.Errorf("%w: %w", ErrRefused, err)
 		}
 	}
-	_, err := b.store.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
+	ack, err := b.store.js.PublishMsg(ctx, msg, jetstream.WithRetryAttempts(0))
+	if want := after + uint64(len(changes)); err == nil && ack.Sequence != want { // views and leases rest on this
+		return fmt.Errorf("the bucket stored a write at sequence %d, and not at %d", ack.Sequence, want)
+	}
 	// With several replicas, a refusal may be a former leader's while the present one commits.
 	if api, ok := errors.AsType[*jetstream.APIError](err); (ok && api.Code < 500 && b.ns.Replicas == 1) || errors.Is(err, jetstream.ErrNoStreamResponse) {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
