@@ -114,11 +114,7 @@ func startTraffic(t *testing.T, g *grid, c *counters, name string, opts ...clien
 	})
 	tr.repeat("scan", 50*time.Millisecond, func(ctx context.Context) error {
 		records, err := codec.Collect(c.Scan(ctx))
-		if err != nil || len(records) == trafficRecords {
-			return err
-		}
-		again, err := codec.Collect(c.Scan(ctx)) // tells a bad read from lost records
-		return fmt.Errorf("wrong: %d records, and then %d (%w): %v", len(records), len(again), err, records)
+		return cmp.Or(err, unless(len(records) == trafficRecords, "%d records: %v", len(records), records))
 	})
 	tr.repeat("run", 50*time.Millisecond, func(ctx context.Context) error { return runJobs(ctx, g.probe, 50, opts...) })
 	tr.flow()

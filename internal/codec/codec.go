@@ -50,7 +50,7 @@ func (c *Codec[T]) Flat() bool { return c.flat }
 
 // Append appends the encoding of *v to dst. On error it returns dst as it was.
 func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
-	p := hide(v)
+	p := hide(unsafe.Pointer(v))
 	if c.exposed {
 		onHeap := *v
 		p = unsafe.Pointer(&onHeap)
@@ -80,15 +80,22 @@ func (c *Codec[T]) decode(src []byte, v *T, s scope) (rest []byte, err error) {
 	}
 	var zero T
 	*v = zero
-	return c.plan.decode(src, hide(v), s)
+	return c.plan.decode(src, hide(unsafe.Pointer(v)), s)
 }
 
 // hide conceals v from escape analysis, which assumes the worst of a pointer passed to a func
 // value and would cost callers an allocation for each call. It is sound because a plan keeps no
 // pointer to its value, except where isExposed says so, and those values are copied to the heap.
 // That copy also tells the compiler that whatever *v points to does escape.
-func hide[T any](v *T) unsafe.Pointer {
-	address := uintptr(unsafe.Pointer(v))
+//
+// The stack must not move while the address is an integer. The directives keep out the calls that
+// could move it, which the race detector's pointer checks would otherwise add.
+//
+//go:nosplit
+//go:nocheckptr
+//go:norace
+func hide(v unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(v)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }
 
