@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/fieldop"
+	"github.com/grid/grid/internal/sql/lex"
 	"github.com/grid/grid/internal/viewfile"
 )
 
@@ -30,10 +31,14 @@ type Call struct {
 	Watch    *Watch    `json:"watch,omitempty"`
 	Locate   *Locate   `json:"locate,omitempty"`
 	Admin    *Admin    `json:"admin,omitempty"`
+	Query    *Query    `json:"query,omitempty"`
 }
 
 // Writes reports whether the call may change a record or the catalog.
 func (c *Call) Writes() bool {
+	if c.Query != nil {
+		return lex.Writes(c.Query.Text)
+	}
 	if c.Admin != nil {
 		return !slices.Contains([]Verb{DescribeCache, OpenCache, ListCaches, ListNamespaces}, c.Admin.Verb)
 	}
@@ -54,6 +59,7 @@ type Reply struct {
 	Local    bool               `json:"local,omitempty"`
 
 	Changes []Change `json:"changes,omitempty"`
+	Rows    *Rows    `json:"rows,omitempty"`
 	Cursor  Cursor   `json:"cursor,omitzero"` // zero at the end
 
 	Locations  []Location  `json:"locations,omitempty"`
@@ -61,7 +67,7 @@ type Reply struct {
 	Namespaces []Namespace `json:"namespaces,omitempty"`
 }
 
-// A Cursor is a scan or watch that is under way.
+// A Cursor is a scan, watch or query that is under way.
 type Cursor struct {
 	Node string `json:"node,omitempty"` // the id of the one that holds it
 	ID   uint64 `json:"id"`

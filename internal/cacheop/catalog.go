@@ -16,6 +16,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/grid/grid/internal/sql/column"
 )
 
 const (
@@ -105,6 +107,27 @@ type Info struct {
 
 	// Content begins the keys of its entries. Clearing the cache replaces it.
 	Content string `json:"content"`
+
+	Table Table `json:"table,omitzero"`
+}
+
+// A Table is what SQL has declared about a cache.
+type Table struct {
+	Columns []Column `json:"columns,omitempty"` // none: they are inferred from the records
+	Indexes []Index  `json:"indexes,omitempty"`
+}
+
+// A Column is one of a declared table's.
+type Column struct {
+	column.Column
+	NotNull bool   `json:"not_null,omitempty"`
+	Default string `json:"default,omitempty"` // an expression
+}
+
+// An Index finds records by the value of its first column.
+type Index struct {
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
 }
 
 // Partitions returns how many the cache has. A replicated cache is one, of which every node has a copy.

@@ -38,10 +38,15 @@ func (s Scan) pages(ctx context.Context, b Backend, yield func(viewfile.Page, er
 // abandon frees a cursor early. One that is not freed expires.
 func (s *Scan) abandon(ctx context.Context, b Backend) {
 	if s.Close = true; s.Cursor != (Cursor{}) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_, _ = b.Call(ctx, &Call{Scan: s})
+		farewell(ctx, b, &Call{Scan: s})
 	}
+}
+
+// farewell makes a call whose outcome does not matter, even if the context has ended.
+func farewell(ctx context.Context, b Backend, call *Call) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	_, _ = b.Call(ctx, call)
 }
 
 func (s *Scan) readSnapshot(ctx context.Context, snapshot viewfile.Snapshot, yield func(viewfile.Page, error) bool) error {

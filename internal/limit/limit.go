@@ -2,6 +2,8 @@
 // docs/limits.md lists them for users; change both together.
 package limit
 
+import "time"
+
 const (
 	// Line is the size in bytes of the longest input record: a line, a CSV row or a JSON Lines value.
 	Line = 64 << 20
@@ -42,4 +44,13 @@ const (
 
 	// Checkpoint is the size in bytes of the largest encoded checkpoint.
 	Checkpoint = 16 << 20
+
+	// Statement is the size in bytes of the longest SQL statement.
+	Statement = 16 << 20
+
+	// StatementWrites is the size in bytes of all that one SQL statement may write.
+	StatementWrites = 1 << 30
+
+	// QueryTime is how long a SQL statement may take, unless it says otherwise.
+	QueryTime = 10 * time.Minute
 )
