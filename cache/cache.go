@@ -93,7 +93,7 @@ func OpenIn[T any](ctx context.Context, catalog Catalog, name string) (*Cache[T]
 	return &Cache[T]{catalog.Backend, info, []cacheop.Ref{info.Ref()}, c}, nil
 }
 
-var errNoBackend = errors.New("the context is not a job's; a client opens a cache with client.OpenCache")
+var errNoBackend = errors.New("the context is not a job's; a client uses client.OpenCache and Client.Caches")
 
 // Name returns the cache's name.
 func (c *Cache[T]) Name() string { return c.info.Name }

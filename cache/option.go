@@ -7,9 +7,10 @@ import (
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/fieldop"
+	"github.com/grid/grid/internal/sqlclient"
 )
 
-// An Option changes one read, write or scan. One that does not apply there is an error.
+// An Option changes one read, write, scan or SQL statement. One that does not apply there is an error.
 type Option struct {
 	name  string
 	uses  use
@@ -23,6 +24,7 @@ const (
 	onRead use = 1 << iota
 	onWrite
 	onScan
+	onQuery
 )
 
 type options struct {
@@ -30,6 +32,7 @@ type options struct {
 	prefer     string
 	filter     fieldop.Filter
 	partitions []int
+	query      cacheop.Query
 }
 
 func (o *options) take(kind use, opts []Option) error {
@@ -100,10 +103,10 @@ func Select(fields ...string) Option {
 	return option("Select", onRead|onScan, func(o *options) { o.op.Fields = append(o.op.Fields, fields...) })
 }
 
-// Prefer says which copies, and for a scan which partitions, to read. The preference is as for
+// Prefer says which copies, and for a scan or query which partitions, to read. The preference is as for
 // [affinity.ParsePreference]. Every copy is brought up to date before it is read.
 func Prefer(preference string) Option {
-	return option("Prefer", onRead|onScan, func(o *options) { o.prefer = preference })
+	return option("Prefer", onRead|onScan|onQuery, func(o *options) { o.prefer = preference })
 }
 
 // Where scans only the records that pass a filter, which runs where they are.
@@ -121,4 +124,26 @@ func Where(filter Filter) Option {
 // InPartition scans only one partition; several such options add up.
 func InPartition(partition int) Option {
 	return option("InPartition", onScan, func(o *options) { o.partitions = append(o.partitions, partition) })
+}
+
+// Named gives a value to a SQL statement's parameter $name.
+func Named(name string, value any) Option {
+	return Option{"Named", onQuery, func(o *options) error { return sqlclient.Bind(&o.query, name, value) }}
+}
+
+// Local makes a SQL statement read only the partitions that one node owns: in a job its own, and
+// in a client the one that it is connected to.
+func Local() Option {
+	return option("Local", onQuery, func(o *options) { o.query.Local = true })
+}
+
+// Timeout stops a SQL statement whose last row has not been read after a while. So does the
+// context's deadline. With neither, a statement has ten minutes.
+func Timeout(d time.Duration) Option {
+	return Option{"Timeout", onQuery, func(o *options) error {
+		if o.query.Timeout = d; d <= 0 {
+			return fmt.Errorf("a timeout must be positive, not %v", d)
+		}
+		return nil
+	}}
 }

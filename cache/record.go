@@ -176,7 +176,7 @@ func send(ctx context.Context, backend Backend, requests ...cacheop.Request) []c
 func (c *Cache[T]) outcome(ctx context.Context, op *cacheop.Op, response cacheop.Response, i int) (o Outcome[T]) {
 	o.Key = c.info.AppendKey(nil, op.Entry)
 	if response.Failure != nil {
-		o.Err = c.blame(op.Entry, withCause(ctx, response.Failure))
+		o.Err = c.blame(op.Entry, response.Failure.WithCause(ctx))
 		return o
 	}
 	result := &response.Results[i]
@@ -191,21 +191,4 @@ func (c *Cache[T]) outcome(ctx context.Context, op *cacheop.Op, response cacheop
 		o.Err = c.decode(op.Entry, append([]byte(nil), result.Value...), &o.Value)
 	}
 	return o
-}
-
-// withCause makes a failure match the context's error too, which it lost on its way.
-func withCause(ctx context.Context, failure *cacheop.Failure) error {
-	if ctx.Err() == nil {
-		return failure
-	}
-	return interrupted{failure, ctx.Err()}
-}
-
-type interrupted struct {
-	*cacheop.Failure
-	cause error
-}
-
-func (e interrupted) Unwrap() []error {
-	return []error{e.Failure, e.cause}
 }

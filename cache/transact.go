@@ -55,7 +55,7 @@ func Transact[T, R any](ctx context.Context, c *Cache[T], affinityKey any, f fun
 		case response.Failure.Code != cacheop.Conflict && failure != nil:
 			return result, failure
 		case response.Failure.Code != cacheop.Conflict:
-			return result, fmt.Errorf("commit to cache %s: %w", c.info.Name, withCause(ctx, response.Failure))
+			return result, fmt.Errorf("commit to cache %s: %w", c.info.Name, response.Failure.WithCause(ctx))
 		}
 		if err := wait.For(ctx, rand.N(backoff)); err != nil {
 			return result, err

@@ -1,6 +1,7 @@
 package cacheop
 
 import (
+	"context"
 	"errors"
 	"fmt"
 )
@@ -65,6 +66,21 @@ func (f *Failure) Is(target error) bool {
 	other, ok := target.(*Failure)
 	return ok && other.Code == f.Code
 }
+
+// WithCause makes a failure match the context's error too, which it lost on its way.
+func (f *Failure) WithCause(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return f
+	}
+	return interrupted{f, ctx.Err()}
+}
+
+type interrupted struct {
+	*Failure
+	cause error
+}
+
+func (e interrupted) Unwrap() []error { return []error{e.Failure, e.cause} }
 
 // Has reports whether err is a failure with the code.
 func Has(err error, code Code) bool { return errors.Is(err, &Failure{Code: code}) }

@@ -120,7 +120,7 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 func printable(text string) string {
 	var b strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		if drivesTerminal(r) {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
 			b.WriteRune(r)
@@ -128,3 +128,5 @@ func printable(text string) string {
 	}
 	return b.String()
 }
+
+func drivesTerminal(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }

@@ -16,6 +16,10 @@ import (
 
 // readText reads a file, or standard input, that holds an argument.
 func readText(ctx context.Context, path string) (string, error) {
+	return readUpTo(ctx, path, limit.Value)
+}
+
+func readUpTo(ctx context.Context, path string, size int) (string, error) {
 	file := os.Stdin
 	if path != input.Stdin {
 		var err error
@@ -24,12 +28,12 @@ func readText(ctx context.Context, path string) (string, error) {
 		}
 		defer file.Close() //nolint:errcheck // only read
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(untilDone{ctx, file}, unicode.BOMOverride(transform.Nop)), limit.Value+1))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(untilDone{ctx, file}, unicode.BOMOverride(transform.Nop)), int64(size)+1))
 	if err != nil {
 		return "", err
 	}
-	if len(text) > limit.Value {
-		return "", fmt.Errorf("%s is past the limit of %d MiB", path, limit.Value>>20)
+	if len(text) > size {
+		return "", fmt.Errorf("%s is past the limit of %d MiB", path, size>>20)
 	}
 	// The newline that an editor or echo adds is not part of the text.
 	return strings.TrimSuffix(strings.TrimSuffix(string(text), "\n"), "\r"), nil

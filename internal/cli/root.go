@@ -8,7 +8,7 @@ import (
 
 func (g *globals) rootCommand() *cobra.Command {
 	root := group("gridctl", "Run Go tasks on one machine or a cluster",
-		g.submitCommand(), g.runCommand(), g.cronCommand(), g.pluginCommand(), g.datasetCommand(), g.cacheCommand(), g.namespaceCommand())
+		g.submitCommand(), g.runCommand(), g.cronCommand(), g.pluginCommand(), g.datasetCommand(), g.cacheCommand(), g.namespaceCommand(), g.sqlCommand())
 	root.AddCommand(g.backupCommand(), g.restoreCommand())
 	root.AddCommand(g.clusterCommands()...)
 	root.SilenceErrors, root.SilenceUsage = true, true

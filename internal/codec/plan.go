@@ -103,6 +103,12 @@ func (b planner) build(t reflect.Type) (plan, error) {
 	return plan{}, fmt.Errorf(`a %s cannot be sent or stored; use a concrete data type, or tag the field json:"-"`, t)
 }
 
+// Opaque reports whether t travels in a form of its own, as time.Time does, and not as its kind suggests.
+func Opaque(t reflect.Type) bool {
+	_, special := specialPlan(t)
+	return special
+}
+
 // specialPlan returns the plan of a type that does not travel as its kind suggests.
 func specialPlan(t reflect.Type) (plan, bool) {
 	switch {

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-func writeDelimited(out *bufio.Writer, rows Rows, delimiter rune, raw bool) error {
-	s, err := survey(rows, nil)
+func writeDelimited(out *bufio.Writer, rows Rows, delimiter rune, opts Options) error {
+	s, err := survey(rows, opts.Headings, nil)
 	if err != nil || len(s.columns) == 0 {
 		return err
 	}
@@ -20,7 +20,7 @@ func writeDelimited(out *bufio.Writer, rows Rows, delimiter rune, raw bool) erro
 	write := func(cellOf func(*column) cell) error {
 		for i, c := range s.columns {
 			cell := cellOf(c)
-			if record[i] = string(cell.text); !raw && !cell.numeric && isFormula(record[i]) {
+			if record[i] = string(cell.text); !opts.Raw && !cell.numeric && isFormula(record[i]) {
 				record[i] = "'" + record[i]
 			}
 		}

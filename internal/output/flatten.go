@@ -58,8 +58,9 @@ type sheet struct {
 	key     []byte
 }
 
-// survey finds the columns. Unless it is nil, measure is called for each cell.
-func survey(rows Rows, measure func(*column)) (*sheet, error) {
+// survey finds the columns, which are the headings if there are no rows.
+// Unless it is nil, measure is called for each cell.
+func survey(rows Rows, headings []string, measure func(*column)) (*sheet, error) {
 	s := &sheet{rows: rows}
 	err := eachRow(rows, s.read, func() error {
 		if measure != nil {
@@ -71,6 +72,11 @@ func survey(rows Rows, measure func(*column)) (*sheet, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if s.row == 0 {
+		for _, name := range headings {
+			s.columns = append(s.columns, &column{parent: &s.root, key: name})
+		}
 	}
 	// A struct that is nil in some rows needs no column beside those of its fields.
 	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool { return !c.filled && len(c.children) > 0 })

@@ -25,6 +25,9 @@ type Options struct {
 	// Single says that the rows are one value, such as a task's result. JSON prints it bare and
 	// not in an array. The formats that are not JSON take a list as their rows, and nil as none.
 	Single bool
+
+	// Headings are the header of a table, CSV or TSV that has no rows to take one from.
+	Headings []string
 }
 
 // Write writes rows to w, which needs no buffer. After an error, w may hold some of the output.
@@ -52,13 +55,13 @@ func write(out *bufio.Writer, rows Rows, opts Options) error {
 	case Text:
 		return writeLines(out, rows, appendTextRow)
 	case CSV:
-		return writeDelimited(out, rows, ',', opts.Raw)
+		return writeDelimited(out, rows, ',', opts)
 	case TSV:
-		return writeDelimited(out, rows, '\t', opts.Raw)
+		return writeDelimited(out, rows, '\t', opts)
 	case Parquet:
 		return writeParquet(out, rows)
 	case Table:
-		return writeTable(out, rows)
+		return writeTable(out, rows, opts.Headings)
 	}
 	return unknownFormat(string(opts.Format))
 }

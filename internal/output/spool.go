@@ -17,7 +17,11 @@ const streamBlock = 64 << 10
 // Stream is [Write] for rows that can be read only once, or may differ the second time.
 // A format that must see all rows before it writes one keeps them in a temporary file.
 func Stream[T any](w io.Writer, rows iter.Seq2[T, error], opts Options) error {
-	blocks := encode(rows)
+	return StreamBlocks(w, encode(rows), opts)
+}
+
+// StreamBlocks is [Stream] for rows that are encoded already.
+func StreamBlocks(w io.Writer, blocks Rows, opts Options) error {
 	if !slices.Contains([]Format{Table, CSV, TSV, Parquet}, opts.Format) {
 		return Write(w, blocks, opts)
 	}

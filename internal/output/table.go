@@ -30,9 +30,9 @@ type table struct {
 	shown   []byte // the last cell that was made printable
 }
 
-func writeTable(out *bufio.Writer, rows Rows) error {
+func writeTable(out *bufio.Writer, rows Rows, headings []string) error {
 	t := table{extents: map[*column]extent{}}
-	s, err := survey(rows, func(c *column) { t.fit(c, c.cell.text, !c.cell.numeric) })
+	s, err := survey(rows, headings, func(c *column) { t.fit(c, c.cell.text, !c.cell.numeric) })
 	if err != nil || len(s.columns) == 0 {
 		return err
 	}

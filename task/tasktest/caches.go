@@ -15,7 +15,7 @@ import (
 )
 
 // NewCaches returns a catalog of caches in memory, for a test to fill and to check with
-// [cache.OpenIn]. Its records behave as a cluster's do, but cannot be watched.
+// [cache.OpenIn]. Its records behave as a cluster's do, but cannot be watched or queried with SQL.
 func NewCaches() cache.Catalog {
 	return cache.Catalog{Backend: &memory{
 		namespaces: map[string]cacheop.Namespace{},
@@ -52,6 +52,8 @@ func (m *memory) Call(_ context.Context, call *cacheop.Call) (reply cacheop.Repl
 		return m.locate(call.Locate)
 	case call.Watch != nil:
 		return reply, errors.New("tasktest cannot watch a cache")
+	case call.Query != nil:
+		return reply, cacheop.Failf(cacheop.Invalid, "tasktest cannot run SQL, whose engine is in the nodes; test this task on one, through package client")
 	}
 	for i := range call.Requests {
 		reply.Responses = append(reply.Responses, m.serve(&call.Requests[i]))
