@@ -10,7 +10,8 @@ import (
 	"github.com/grid/grid/internal/sql/column"
 )
 
-// Describe returns the columns that Query would give, without running the statement.
+// Describe returns the columns that Query would give, without running the statement. Arguments shape
+// the columns of a query, but not those of a RETURNING clause.
 func (c *Conn) Describe(ctx context.Context, sql string, args Args) (columns []column.Column, _ error) {
 	var variable bool
 	err := c.interruptibly(ctx, func() error {
@@ -19,16 +20,24 @@ func (c *Conn) Describe(ctx context.Context, sql string, args Args) (columns []c
 			return err
 		}
 		defer s.close()
-		variable = capi.NParams(s.handle) > 0 && capi.PreparedStatementType(s.handle) == capi.StatementTypeSelect
-		if !variable {
+		if variable = s.variable(); !variable {
 			columns, err = s.columns()
 		}
 		return err
 	})
 	if variable {
-		return c.describeWithArgs(ctx, sql, args)
+		return c.describeQuery(ctx, sql, args)
 	}
 	return columns, err
+}
+
+// variable reports whether the statement is a query whose columns are not settled by preparing it:
+// one with parameters, or a PIVOT.
+func (s *statement) variable() bool {
+	if capi.PreparedStatementType(s.handle) == capi.StatementTypeSelect {
+		return capi.NParams(s.handle) > 0
+	}
+	return capi.PreparedStatementType(s.handle) == capi.StatementTypeMulti
 }
 
 // columns returns what DuckDB made of the statement before it saw the arguments.
@@ -46,9 +55,9 @@ func (s *statement) columns() (columns []column.Column, _ error) {
 	return columns, nil
 }
 
-// describeWithArgs asks DESCRIBE, the only way to bind a query to its arguments and not start it.
+// describeQuery asks DESCRIBE, the only way to bind a query to its arguments and not start it.
 // That spells types as SQL, so a second statement has DuckDB read them back.
-func (c *Conn) describeWithArgs(ctx context.Context, sql string, args Args) ([]column.Column, error) {
+func (c *Conn) describeQuery(ctx context.Context, sql string, args Args) ([]column.Column, error) {
 	const prefix = "DESCRIBE "
 	numbering := renumber(sql)
 	var nulls []string
