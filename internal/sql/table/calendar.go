@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"strconv"
 	"time"
@@ -31,6 +32,9 @@ func appendTimestamp(dst []byte, kind column.Kind, v *value) (out []byte, ok boo
 	if infinite(v) {
 		return msgp.AppendStringFromBytes(dst, v.Data), true
 	}
+	if isCell(v) {
+		return append(dst, v.raw...), true
+	}
 	when, ok := v.Instant()
 	first, last := firstNano, lastNano
 	if kind != column.TimestampNS {
@@ -38,6 +42,22 @@ func appendTimestamp(dst []byte, kind column.Kind, v *value) (out []byte, ok boo
 		when = when.Add(-time.Duration(when.Nanosecond()) % time.Microsecond)
 	}
 	return msgp.AppendTimeExt(dst, when), ok && !when.Before(first) && !when.After(last)
+}
+
+// isCell reports whether v is a time that all kinds of timestamp take as it is, which most are:
+// whole microseconds between 1970 and 2106, in msgpack's shortest form.
+func isCell(v *value) bool {
+	switch {
+	case v.Kind != codec.Time:
+		return false
+	case len(v.raw) == 2+4:
+		return binary.BigEndian.Uint32(v.Data) > 0
+	case len(v.raw) == 2+8:
+		both := binary.BigEndian.Uint64(v.Data)
+		nanos, seconds := both>>34, both&(1<<34-1)
+		return nanos > 0 && nanos%1000 == 0 && seconds <= math.MaxUint32
+	}
+	return false
 }
 
 func appendDate(dst []byte, v *value) (out []byte, ok bool) {
@@ -86,11 +106,12 @@ func parseDate(text []byte) (day time.Time, ok bool) {
 }
 
 // natural returns the number that 1 to 18 digits spell, or else -1.
-func natural(digits []byte) (n int64) {
+func natural[S spelling](digits S) (n int64) {
 	if len(digits) == 0 || len(digits) > 18 {
 		return -1
 	}
-	for _, c := range digits {
+	for i := range len(digits) {
+		c := digits[i]
 		if c < '0' || c > '9' {
 			return -1
 		}

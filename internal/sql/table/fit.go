@@ -130,7 +130,8 @@ func (f fitter) appendList(dst []byte, elem *column.Type, v *value) (out []byte,
 		return dst, false
 	}
 	dst = msgp.AppendArrayHeader(dst, uint32(v.Len()))
-	for _, element := range v.elements() {
+	var element value // in the loop, it would escape
+	for _, element = range v.elements() {
 		if dst, ok = f.appendCell(dst, elem, &element); !ok {
 			return dst, false
 		}

@@ -3,7 +3,9 @@ package table_test
 import (
 	"math"
 	"math/big"
+	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -113,6 +115,16 @@ func TestDecimalsAgreeWithRationals(t *testing.T) {
 		fits := unscaled.IsInt() && unscaled.Num().CmpAbs(power(width)) < 0
 		if cell, ok := table.Fit(dec(width, scale), js(number)); ok != fits || ok && text(cell) != exact.FloatString(scale) {
 			t.Fatalf("got %q, %v; want %s, %v", cell, ok, exact.FloatString(scale), fits)
+		}
+	})
+}
+
+func TestTimesAreCutToMicroseconds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		nanos := rapid.Int64Range(0, 999).Draw(t, "count") * rapid.SampledFrom([]int64{0, 1, 1e3, 1e6}).Draw(t, "unit")
+		when := time.Unix(rapid.Int64Range(-1<<35, 1<<35).Draw(t, "seconds"), nanos).UTC()
+		if cell, ok := table.Fit(of(column.Timestamp), raw(when)); !ok || !slices.Equal(cell, raw(when.Truncate(time.Microsecond))) {
+			t.Fatalf("%s is %q, %v", when, cell, ok)
 		}
 	})
 }

@@ -106,6 +106,12 @@ func parseInt(text string) (n int64, ok bool) {
 	if digits == "" || digits[0] < '1' || digits[0] > '9' {
 		return 0, text == "0"
 	}
+	if n = natural(text); n > 0 {
+		return n, true
+	}
+	if strings.Trim(digits, "0123456789") != "" { // strconv would allocate an error
+		return 0, false
+	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	return n, err == nil
 }

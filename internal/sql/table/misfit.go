@@ -86,7 +86,7 @@ func (s *Schema) Covers(record *cacheop.State) bool {
 		return ok
 	}
 	for name := range v.entries() {
-		if r.lookUp(maxFields, &name) == nil && name.Kind == codec.String && Nameable(string(name.Data)) {
+		if r.lookUp(&name) == nil && name.Kind == codec.String && Nameable(string(name.Data)) {
 			return false
 		}
 	}

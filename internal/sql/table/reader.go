@@ -20,8 +20,8 @@ type Reader struct {
 	needsKey bool
 
 	// Most records list their fields as the last one did, which spares looking them up.
+	// All positions past maxFields share the last guess.
 	recent []guess
-	folded []byte
 
 	serial uint64       // of the present record
 	key    affinity.Key // of the present record
@@ -46,7 +46,7 @@ type field struct {
 
 // A guess is the name last seen at a position in a record, and its field, if that is wanted.
 type guess struct {
-	name  []byte
+	name  []byte // encoded
 	field *field
 }
 
@@ -98,39 +98,44 @@ func (r *Reader) scan(record []byte) flaw {
 	if err != nil || head.Kind != codec.Map {
 		return notMap
 	}
-	var name, unwanted value
+	var unwanted value
 	for at := range head.Len() {
-		var ok bool
-		if rest, ok = name.read(rest); !ok {
-			return notMap
+		if at >= len(r.recent) || !bytes.HasPrefix(rest, r.recent[at].name) {
+			if at = min(at, maxFields); !r.learn(at, rest) {
+				return notMap
+			}
 		}
-		into := &unwanted
-		if f := r.lookUp(at, &name); f != nil {
+		g, into := &r.recent[at], &unwanted
+		if f := g.field; f != nil {
 			f.twice, f.serial, into = f.serial == r.serial, r.serial, &f.value
 		}
-		if rest, ok = into.read(rest); !ok {
+		var ok bool
+		if rest, ok = into.read(rest[len(g.name):]); !ok {
 			return notMap
 		}
 	}
 	return sound
 }
 
-func (r *Reader) lookUp(at int, name *value) *field {
+// learn makes the name at the front of src the guess for a position.
+func (r *Reader) learn(at int, src []byte) (ok bool) {
+	var name value
+	if _, ok = name.read(src); !ok {
+		return false
+	}
+	if at == len(r.recent) {
+		r.recent = append(r.recent, guess{})
+	}
+	r.recent[at] = guess{append(r.recent[at].name[:0], name.raw...), r.lookUp(&name)}
+	return true
+}
+
+// lookUp returns the field for the key of a map's entry, or nil if it is not wanted.
+func (r *Reader) lookUp(name *value) *field {
 	if name.Kind != codec.String {
 		return nil
 	}
-	if at < len(r.recent) && bytes.Equal(r.recent[at].name, name.Data) {
-		return r.recent[at].field
-	}
-	r.folded = appendFolded(r.folded[:0], name.Data)
-	f := r.fields[string(r.folded)]
-	if at == len(r.recent) && at < maxFields {
-		r.recent = append(r.recent, guess{})
-	}
-	if at < len(r.recent) && len(name.Data) <= maxName {
-		r.recent[at] = guess{append(r.recent[at].name[:0], name.Data...), f}
-	}
-	return f
+	return r.fields[string(appendFolded(make([]byte, 0, 64), name.Data))]
 }
 
 func (r *Reader) appendCell(dst []byte, src *source, partition int, record *cacheop.State) ([]byte, flaw) {

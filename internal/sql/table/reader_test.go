@@ -32,6 +32,7 @@ func TestAppend(t *testing.T) {
 		{"6", `{"id": 7, "name": "Fay"}`, `[null,"Fay",null,null]`, `"id" is 7`},
 		{"7", `{"name": "Gil", "NAME": "Gil"}`, `[7,null,null,null]`, "more than one field"},
 		{"8", `{"age": 1}`, `[8,null,1,null]`, "NOT NULL"},
+		{"9", strings.Replace(wide(0, 1200, "1"), `"f1100": 1`, `"name": "Hal"`, 1), `[9,"Hal",null,null]`, ""},
 		{"9", `12`, `[9,null,null,null]`, "the record is 12"},
 	} {
 		record := state(c.entry, c.value)

@@ -87,7 +87,8 @@ func (t *tally) count(v *value, depth, n int) (grew bool) {
 }
 
 func (t *tally) countElements(list *value, depth, n int) (grew bool) {
-	for _, element := range list.elements() {
+	var element value // in the loop, it would escape
+	for _, element = range list.elements() {
 		if t.Elem == nil {
 			t.Elem = new(tally)
 		}
@@ -103,8 +104,9 @@ func (t *tally) countElements(list *value, depth, n int) (grew bool) {
 }
 
 func (t *tally) countFields(m *value, depth, n int) (grew bool) {
+	var name, element value
 	position := -1
-	for name, element := range m.entries() {
+	for name, element = range m.entries() {
 		if position++; name.Kind != codec.String {
 			continue
 		}
