@@ -14,8 +14,8 @@ import (
 	"github.com/grid/grid/internal/remote"
 )
 
-// A Schedule runs a task at the times of a spec. The strings in its argument, its sources and its
-// sink may hold templates such as {{date-1d}}.
+// A Schedule runs a task or a SQL statement at the times of a spec. The strings in a task's argument,
+// sources and sink may hold templates such as {{date-1d}}.
 type Schedule struct {
 	Name string
 	Spec string // crontab's five fields, six with seconds first, @daily and its kin, or @every 90s
@@ -26,6 +26,10 @@ type Schedule struct {
 	Input   Input       // with no Reader
 	File    string      // to write the output to, in a folder that the nodes allow
 	Options []RunOption // such as Arg, ToCache and Timeout
+
+	// SQL is a statement to run in place of a plugin, with the tick's time as $scheduled. Of the
+	// Options it takes Timeout and Prefer. One that writes is never run twice for a tick.
+	SQL string
 
 	Overlap      Overlap       // by default OverlapSkip
 	Missed       CatchUp       // by default CatchUpLatest
@@ -69,7 +73,7 @@ func (s Schedule) definition() (d cron.Definition, err error) {
 		err = cmp.Or(err, opt.applyRun(&run))
 	}
 	d = cron.Definition{
-		Name: s.Name, Spec: s.Spec, Zone: s.Zone,
+		Name: s.Name, Spec: s.Spec, Zone: s.Zone, SQL: s.SQL,
 		Overlap: s.Overlap, Missed: s.Missed, Window: s.MissedWindow, Webhook: s.Webhook, Paused: s.Paused,
 		Command: cron.Command{
 			Plugin: s.Plugin, Task: s.Task, Inputs: run.Input.Sources, Left: run.Input.Left, Reading: run.Input.Options,

@@ -12,8 +12,9 @@ import (
 //
 //	Scheduled time.Time // in the schedule's zone
 //	State     TickState
-//	Duration  float64   // of its run, in seconds
-//	Run       string    // the id for Attach
+//	Duration  float64   // of its run or statement, in seconds
+//	Run       string    // the id for Attach; none for a statement
+//	Changed   int64     // the records that a statement wrote
 //	Error     string
 //	Count     int64     // of the ticks in a stretch,
 //	Last      time.Time // and the last of them
@@ -49,7 +50,8 @@ func (c *Client) ScheduleHistory(ctx context.Context, name string, limit int) ([
 }
 
 // TriggerSchedule adds a tick for a time, or if that is zero for now, even to a paused schedule.
-// It returns the tick once that has a run or has failed, or at once if it is queued behind another.
+// It returns the tick once that has a run or has failed, or at once if it is queued behind another
+// or is a SQL statement.
 func (c *Client) TriggerSchedule(ctx context.Context, name string, at time.Time) (Tick, error) {
 	return c.table().Trigger(ctx, name, cron.MomentOf(at))
 }

@@ -51,10 +51,13 @@ func (o *commandOptions) declare(flags *pflag.FlagSet) {
 	o.printer.formatFlags(flags)
 }
 
-// parse returns the command of the flags, and of the arguments PLUGIN [TASK].
+// parse returns the command of the flags, and of the arguments [PLUGIN [TASK]].
 func (o *commandOptions) parse(ctx context.Context, args []string) (c cron.Command, err error) {
 	c = o.command
-	c.Plugin, c.Arg, c.Format, c.Raw = args[0], o.arg.Text, o.printer.opts.Format, o.printer.opts.Raw
+	c.Arg, c.Format, c.Raw = o.arg.Text, o.printer.opts.Format, o.printer.opts.Raw
+	if len(args) > 0 {
+		c.Plugin = args[0]
+	}
 	if len(args) > 1 {
 		c.Task = args[1]
 	}

@@ -18,7 +18,7 @@ import (
 const maxUpcoming = 100_000
 
 func (g *globals) cronCommand() *cobra.Command {
-	return group("cron", "Run tasks on a schedule",
+	return group("cron", "Run tasks or SQL on a schedule",
 		g.cronAddCommand(), g.cronApplyCommand(), g.cronListCommand(), g.cronShowCommand(), g.cronHistoryCommand(),
 		g.cronPauseCommand(), g.cronResumeCommand(), g.cronTriggerCommand(), g.cronBackfillCommand(),
 		cronNextCommand(), g.cronRemoveCommand())

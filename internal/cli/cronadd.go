@@ -27,6 +27,7 @@ type scheduleOptions struct {
 func (o *scheduleOptions) declare(flags *pflag.FlagSet) {
 	d := &o.definition
 	o.commandOptions.declare(flags)
+	flags.StringVar(&d.SQL, "sql", "", "`statement` to run in place of a plugin; $scheduled is the tick's time")
 	zoneFlag(flags, &d.Zone)
 	flags.StringVar((*string)(&d.Overlap), "overlap", string(cron.OverlapSkip), "`skip|queue|allow|replace` a tick while an earlier run is not over")
 	flags.StringVar((*string)(&d.Missed), "missed", string(cron.CatchUpLatest), "run the `latest|all|none` of the ticks that no node fired in time")
@@ -36,7 +37,7 @@ func (o *scheduleOptions) declare(flags *pflag.FlagSet) {
 	flags.BoolVar(&d.Paused, "paused", false, "fire nothing until it is resumed")
 }
 
-// parse returns the definition of the flags, and of the arguments NAME SPEC PLUGIN [TASK].
+// parse returns the definition of the flags, and of the arguments NAME SPEC [PLUGIN [TASK]].
 func (o *scheduleOptions) parse(ctx context.Context, args []string) (d cron.Definition, err error) {
 	d = o.definition
 	d.Name, d.Spec = args[0], args[1]
@@ -57,7 +58,7 @@ func (g *globals) cronAddCommand() *cobra.Command {
 	var d cron.Definition
 	var replace bool
 	cmd := &cobra.Command{
-		Use:   "add NAME SPEC PLUGIN [TASK]",
+		Use:   "add NAME SPEC (PLUGIN [TASK] | --sql STATEMENT)",
 		Short: "Add a schedule, and print its next three times",
 		Long: `Add a schedule, and print its next three times.
 
@@ -67,7 +68,8 @@ PLUGIN is as for submit. A deployed name is looked up at each tick; anything els
 Files must be in folders that the nodes allow with --allow-dir.`,
 		Example: `  gridctl cron add nightly '30 2 * * *' ./examples/rollup --tz Europe/Berlin \
       --input cache:orders --output cache:revenue --output-mode merge
-  gridctl cron add words @daily wordcount --input '/srv/logs/{{date-1d}}/*.gz' --output '/srv/words/{{date-1d}}.csv'`,
+  gridctl cron add words @daily wordcount --input '/srv/logs/{{date-1d}}/*.gz' --output '/srv/words/{{date-1d}}.csv'
+  gridctl cron add purge @hourly --sql 'DELETE FROM visits WHERE seen < $scheduled - INTERVAL 30 DAY'`,
 		Args: cronAddArgs,
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
 			d, err = o.parse(cmd.Context(), args)
@@ -82,10 +84,12 @@ Files must be in folders that the nodes allow with --allow-dir.`,
 	return cmd
 }
 
-func cronAddArgs(_ *cobra.Command, args []string) error {
+func cronAddArgs(cmd *cobra.Command, args []string) error {
 	switch {
+	case len(args) == 2 && cmd.Flags().Changed("sql"):
+		return nil
 	case len(args) < 3:
-		return errors.New("give a name, a spec and a plugin")
+		return errors.New("give a name, a spec and a plugin or --sql")
 	case len(args) > 4 && !strings.Contains(args[1], " ") && (args[1] == "@every" || !strings.HasPrefix(args[1], "@")):
 		return errQuoteSpec
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/grid/grid/internal/remote"
 )
 
-// argumentFields are those of a schedule in a file that cron add takes as arguments. The last may be left out.
+// argumentFields are those of a schedule in a file that cron add takes as arguments.
 var argumentFields = []string{"name", "spec", "plugin", "task"}
 
 func (g *globals) cronApplyCommand() *cobra.Command {
@@ -86,7 +86,11 @@ func declare(ctx context.Context, entry cronfile.Entry, decl *crontab.Declaratio
 			return &cronfile.Error{Line: field.Line, Err: err}
 		}
 	}
-	if i := slices.Index(args[:len(args)-1], ""); i >= 0 {
+	required := args[:3]
+	if o.definition.SQL != "" {
+		required = args[:2]
+	}
+	if i := slices.Index(required, ""); i >= 0 {
 		return &cronfile.Error{Line: entry.Line, Err: fmt.Errorf("the schedule has no %s", argumentFields[i])}
 	}
 	if o.argFile != "" && !filepath.IsAbs(o.argFile) {

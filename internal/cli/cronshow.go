@@ -14,6 +14,7 @@ import (
 	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/crontab"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/sql/lex"
 )
 
 func (g *globals) cronListCommand() *cobra.Command {
@@ -32,7 +33,7 @@ type scheduleSummary struct {
 }
 
 func summarizeSchedule(s crontab.Status) scheduleSummary {
-	summary := scheduleSummary{Name: s.Name, Spec: s.Spec, Zone: s.Zone, Task: s.Task, Next: "paused"}
+	summary := scheduleSummary{Name: s.Name, Spec: s.Spec, Zone: s.Zone, Task: cmp.Or(s.Task, "SQL "+lex.Verb(s.SQL)), Next: "paused"}
 	if !s.Paused {
 		summary.Next = s.Next[0].Format(time.RFC3339)
 	}
@@ -72,8 +73,9 @@ func describeSchedule(s crontab.Status) error {
 		last := summarizeTick(*s.Last)
 		d.line("last", strings.Join([]string{last.Scheduled, string(last.State), last.Run, last.Note}, " "))
 	}
-	d.line("plugin", s.Plugin)
-	d.line("task", s.Task)
+	d.lineIf(s.SQL != "", "sql", s.SQL)
+	d.lineIf(s.SQL == "", "plugin", s.Plugin)
+	d.lineIf(s.SQL == "", "task", s.Task)
 	if s.Arg != nil {
 		d.line("arg", *s.Arg)
 	}
@@ -87,8 +89,8 @@ func describeSchedule(s crontab.Status) error {
 	d.lineIf(s.Window > 0, "missed window", s.Window)
 	d.lineIf(s.Webhook != "", "webhook", s.Webhook)
 	d.lineIf(s.Labels != nil, "labels", cluster.FormatLabels(s.Labels))
-	d.line("priority", s.Priority)
-	d.line("retries", s.Retries)
+	d.lineIf(s.SQL == "", "priority", s.Priority)
+	d.lineIf(s.SQL == "", "retries", s.Retries)
 	d.lineIf(s.MaxBad > 0, "max bad records", s.MaxBad)
 	d.lineIf(s.JobTimeout > 0, "job timeout", s.JobTimeout)
 	d.lineIf(s.Timeout > 0, "timeout", s.Timeout)
@@ -126,7 +128,7 @@ type tickSummary struct {
 
 func summarizeTick(t cron.Tick) tickSummary {
 	summary := tickSummary{Scheduled: t.Scheduled.Format(time.RFC3339), State: t.State, Run: t.Run}
-	if t.Over() && t.Run != "" {
+	if t.Over() && (t.Run != "" || t.Duration > 0) {
 		summary.Duration = time.Duration(t.Duration * float64(time.Second)).Round(time.Millisecond).String()
 	}
 	var notes []string
@@ -138,6 +140,8 @@ func summarizeTick(t cron.Tick) tickSummary {
 	note(t.Cause != cron.BySpec, string(t.Cause))
 	note(t.Count > 1, fmt.Sprintf("%s ticks up to %s", humanize.Comma(t.Count), t.Last.Format(time.RFC3339)))
 	note(t.Reason != "" || t.Error != "", cmp.Or(t.Reason, t.Error))
+	note(t.Reason != "" && t.Error != "" && t.Run == "", t.Error)
+	note(t.Changed > 0, count(t.Changed, "row")+" changed")
 	note(t.Webhook != "", "webhook "+t.Webhook)
 	summary.Note = strings.Join(notes, "; ")
 	return summary

@@ -148,12 +148,20 @@ func (p Planner) Start() {
 		p.change(func(t *Tick) {
 			room := busy < maxBusy && (running == 0 || p.Schedule.Overlap == OverlapAllow)
 			if room && t.State == Queued && (t.Cause == ByBackfill) == backfill {
-				// The id has the present time, by which runs are listed and swept, and not the tick's.
-				t.State, t.Started, t.Run = Running, p.Now.UTC(), ident.Derive(p.Now, p.Schedule.ID+strconv.FormatInt(t.Number, 10))
+				t.State, t.Started, t.Run = Running, p.Now.UTC(), p.runID(*t)
 				running, busy = running+1, busy+1
 			}
 		})
 	}
+}
+
+// runID is empty for a statement, which has no run.
+// It has the present time, by which runs are listed and swept, and not the tick's.
+func (p Planner) runID(t Tick) string {
+	if p.Schedule.SQL != "" {
+		return ""
+	}
+	return ident.Derive(p.Now, p.Schedule.ID+strconv.FormatInt(t.Number, 10))
 }
 
 // Request adds ticks that a user asks for, and returns them. Those whose turn it is are running.

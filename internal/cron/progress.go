@@ -44,9 +44,10 @@ const maxError = 1 << 10
 type Tick struct {
 	Scheduled time.Time `json:"scheduled"`
 	State     State     `json:"state"`
-	Duration  float64   `json:"duration"` // of its run, in seconds
-	Run       string    `json:"run"`
+	Duration  float64   `json:"duration"` // of its run or statement, in seconds
+	Run       string    `json:"run"`      // none for a statement
 	Error     string    `json:"error"`
+	Changed   int64     `json:"changed,omitempty"` // the records that its statement wrote
 
 	Count  int64     `json:"count"`
 	Last   time.Time `json:"last,omitzero"`    // of a stretch
@@ -56,6 +57,7 @@ type Tick struct {
 	Started time.Time `json:"started,omitzero"`
 	Webhook string    `json:"webhook,omitempty"` // pending, delivered, or why not
 	Number  int64     `json:"number"`            // of the entry, from 1
+	Claim   Claim     `json:"claim,omitzero"`    // while its statement runs
 }
 
 // Over reports whether the state is final.
@@ -121,6 +123,7 @@ type Ending struct {
 	State    State
 	Err      error
 	Duration time.Duration
+	Changed  int64
 	NoRun    bool // it could not be submitted
 	Notify   bool // a failure is to be told
 }
@@ -134,6 +137,7 @@ func (p *Progress) End(number int64, e Ending) {
 		if t.State, t.Duration = e.State, e.Duration.Round(time.Millisecond).Seconds(); e.State != Canceled {
 			t.Reason = ""
 		}
+		t.Changed, t.Claim = e.Changed, Claim{}
 		if e.NoRun {
 			t.Run = ""
 		}

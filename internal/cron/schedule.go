@@ -47,6 +47,7 @@ type Definition struct {
 	Spec string `json:"spec"`
 	Zone string `json:"zone"`
 	Command
+	SQL string `json:"sql,omitempty"` // a statement, in place of a plugin
 
 	Overlap Overlap       `json:"overlap"`
 	Missed  CatchUp       `json:"missed"`
@@ -61,9 +62,13 @@ func (d Definition) Complete() (Definition, error) {
 	if d.Missed == CatchUpAll {
 		d.Window = cmp.Or(d.Window, defaultWindow)
 	}
+	var badStatement error
+	if d.SQL != "" {
+		d, badStatement = d.completeStatement()
+	}
 	_, badSpec := ParseSpec(d.Spec, d.Zone, time.Time{})
 	_, badTemplate := d.At(time.Time{})
-	return d, cmp.Or(badSpec, badTemplate, d.check(), d.Policy.Validate(), d.Reading.Validate())
+	return d, cmp.Or(badSpec, badStatement, badTemplate, d.check(), d.Policy.Validate(), d.Reading.Validate())
 }
 
 func (d Definition) check() error {

@@ -14,6 +14,7 @@ import (
 	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/sqlclient"
 	"github.com/grid/grid/internal/store"
 )
 
@@ -22,7 +23,7 @@ const atOnce = 8
 // Complete fills in a definition's defaults, and finds the mistakes that show without a cluster.
 func Complete(d cron.Definition) (cron.Definition, error) {
 	d, err := d.Complete()
-	if err == nil {
+	if err == nil && d.SQL == "" {
 		_, _, err = nextRun(d)
 	}
 	return d, cmp.Or(store.CheckName(d.Name), err)
@@ -54,7 +55,7 @@ type plugin struct {
 func (t Table) check(ctx context.Context, given []cron.Definition, dir string) (_ []cron.Definition, err error) {
 	all, plugins, outputs := slices.Clone(given), map[string]plugin{}, map[string]int{}
 	for i, d := range all {
-		if all[i], err = settle(d, dir); err == nil && plugins[d.Plugin].ref == "" {
+		if all[i], err = settle(d, dir); err == nil && d.SQL == "" && plugins[d.Plugin].ref == "" {
 			plugins[d.Plugin], err = t.resolve(ctx, d.Plugin, dir)
 		}
 		if err != nil {
@@ -67,6 +68,9 @@ func (t Table) check(ctx context.Context, given []cron.Definition, dir string) (
 	for i := range all {
 		d, p := &all[i], plugins[all[i].Plugin]
 		g.Go(func() error {
+			if d.SQL != "" {
+				return blame(*d, t.explain(ctx, *d))
+			}
 			byOthers := func(source string) bool { return outputs[source] > 1 || (outputs[source] == 1 && source != d.Output) }
 			return blame(*d, t.rehearse(ctx, d, p, byOthers))
 		})
@@ -129,6 +133,16 @@ func (t Table) resolve(ctx context.Context, ref, dir string) (p plugin, err erro
 		err = nil
 	}
 	return p, err
+}
+
+// explain has the engine check a schedule's statement without running it.
+func (t Table) explain(ctx context.Context, d cron.Definition) error {
+	q, err := d.Query(time.Now())
+	if err == nil {
+		q.Text = "EXPLAIN " + q.Text
+		_, err = sqlclient.Exec(ctx, t.Router, q)
+	}
+	return err
 }
 
 // rehearse checks the next tick's run, and pins the definition to its plugin and task. Input need not

@@ -30,7 +30,8 @@ type Status struct {
 	Next   []time.Time `json:"next"`
 	Last   *cron.Tick  `json:"last,omitempty"` // the newest entry of its history
 
-	Plugin string   `json:"plugin"` // its deployed name, or its hash
+	SQL    string   `json:"sql,omitempty"` // in place of a plugin
+	Plugin string   `json:"plugin"`        // its deployed name, or its hash
 	Task   string   `json:"task"`
 	Arg    *string  `json:"arg,omitempty"`
 	Inputs []string `json:"inputs,omitempty"`
@@ -57,7 +58,7 @@ func statusOf(a store.Agenda, now time.Time) (Status, error) {
 	p := a.Policy
 	s := Status{
 		Name: a.Name, Spec: a.Spec, Zone: a.Zone, Paused: a.Paused, Next: []time.Time{},
-		Plugin: a.Plugin, Task: a.Task, Arg: a.Arg, Inputs: a.Inputs, Left: a.Left, Output: a.Output, Merge: a.Merge,
+		SQL: a.SQL, Plugin: a.Plugin, Task: a.Task, Arg: a.Arg, Inputs: a.Inputs, Left: a.Left, Output: a.Output, Merge: a.Merge,
 		Overlap: a.Overlap, Missed: a.Missed, Window: a.Window, Webhook: a.WebhookHost(),
 		Labels: p.Labels, Priority: p.Priority, Retries: p.Retries, JobTimeout: p.JobTimeout, Timeout: p.Timeout,
 		MaxBad: p.MaxBad, MemoryLimit: p.MemoryLimit, Env: slices.Sorted(maps.Keys(p.Env)),

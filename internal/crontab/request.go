@@ -18,7 +18,7 @@ const (
 )
 
 // Trigger adds a tick for a time, or if that is zero for now. It returns the tick once that has a run
-// or has failed, or at once if it must wait its turn.
+// or has failed, or at once if it must wait its turn or is a statement.
 func (t Table) Trigger(ctx context.Context, name string, at cron.Moment) (cron.Tick, error) {
 	ticks, err := t.request(ctx, name, cron.ByTrigger, func(p cron.Planner) ([]time.Time, error) {
 		if at.IsZero() {
@@ -27,7 +27,9 @@ func (t Table) Trigger(ctx context.Context, name string, at cron.Moment) (cron.T
 		return []time.Time{at.Earliest(p.Spec.Zone)}, nil
 	})
 	if err == nil {
-		ticks, err = t.await(ctx, name, ticks, func(tick cron.Tick) bool { return tick.State != cron.Running || t.submitted(ctx, tick) })
+		ticks, err = t.await(ctx, name, ticks, func(tick cron.Tick) bool {
+			return tick.State != cron.Running || tick.Run == "" || t.submitted(ctx, tick)
+		})
 	}
 	if err != nil {
 		return cron.Tick{}, err

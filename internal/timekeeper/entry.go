@@ -129,14 +129,17 @@ func (e *entry) assign(before cron.Progress) {
 			}
 			delete(e.duties, d)
 		}
-		if tick.State == cron.Running {
-			want(carryOut, (*firing).carryOut)
-		}
-		if tick.Replaced() {
-			want(cancelRun, (*firing).cancelRun)
-		}
-		if tick.Webhook == cron.WebhookPending {
+		switch {
+		case tick.Webhook == cron.WebhookPending:
 			want(notify, (*firing).notify)
+		case tick.State != cron.Running:
+		case tick.Run == "":
+			want(carryOut, (*firing).carryOutStatement)
+		case tick.Replaced():
+			want(cancelRun, (*firing).cancelRun)
+			fallthrough
+		default:
+			want(carryOut, (*firing).carryOut)
 		}
 	}
 	for _, stop := range e.duties {

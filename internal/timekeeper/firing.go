@@ -59,12 +59,16 @@ func (f *firing) carryOut(ctx context.Context) {
 	} else if run.Error != nil {
 		ending.Err = run.Error
 	}
-	if ending.State == cron.Failed && ctx.Err() == nil {
-		f.Log.Warn("a tick failed", "schedule", f.Name, "scheduled", f.tick.Scheduled, "err", ending.Err)
-	}
+	f.noteFailure(ctx, ending)
 	f.record(ctx, func(p *cron.Progress) { p.End(f.tick.Number, ending) })
 	if err == nil { // not before the record, or another node might have no rows to write
 		f.Conn.Delivered(f.ctx, run.ID, written)
+	}
+}
+
+func (f *firing) noteFailure(ctx context.Context, ending cron.Ending) {
+	if ending.State == cron.Failed && ctx.Err() == nil {
+		f.Log.Warn("a tick failed", "schedule", f.Name, "scheduled", f.tick.Scheduled, "err", ending.Err)
 	}
 }
 

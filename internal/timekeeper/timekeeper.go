@@ -2,7 +2,7 @@
 //
 // Whatever it does about a tick, it has first recorded in the schedule's progress by compare-and-set,
 // and all of it is safe to repeat. So any node can take over at any moment, and two that both think
-// they lead lose only time.
+// they lead lose only time. The exception is a SQL statement that writes, which is claimed and sent once.
 //
 // A background node fires nothing. It only sees to the ticks that a command asks for.
 package timekeeper
@@ -34,6 +34,7 @@ type Config struct {
 // A Timekeeper works until it is closed.
 type Timekeeper struct {
 	Config
+	life context.Context // ends when it is closed
 	stop context.CancelFunc
 	wg   sync.WaitGroup
 
@@ -44,7 +45,7 @@ type Timekeeper struct {
 // Start returns a timekeeper that listens at the node's address.
 func Start(cfg Config) (*Timekeeper, error) {
 	ctx, stop := context.WithCancel(context.Background())
-	k := &Timekeeper{Config: cfg, stop: stop}
+	k := &Timekeeper{Config: cfg, life: ctx, stop: stop}
 	changed := k.review(ctx)
 	k.wg.Go(func() {
 		defer k.resign()
@@ -68,7 +69,7 @@ func Start(cfg Config) (*Timekeeper, error) {
 	return k, nil
 }
 
-// Close leaves the open ticks to the next node that leads. Their runs go on.
+// Close leaves the open ticks to the next node that leads. Their runs go on; their statements do not.
 func (k *Timekeeper) Close() {
 	k.stop()
 	k.wg.Wait()
