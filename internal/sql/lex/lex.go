@@ -5,6 +5,7 @@ package lex
 import (
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -83,8 +84,16 @@ func blank(s string) int {
 	case strings.HasPrefix(s, "/*"):
 		return nestedComment(s)
 	default:
-		return len(s) - len(strings.TrimLeft(s, " \t\r\n\f\v"))
+		return len(s) - len(strings.TrimLeftFunc(s, isSpace))
 	}
+}
+
+// isSpace includes the spaces that come along when a statement is pasted from a web page.
+func isSpace(r rune) bool {
+	if r < 0x80 {
+		return r == ' ' || ('\t' <= r && r <= '\r')
+	}
+	return ('\u2000' <= r && r <= '\u200f') || strings.ContainsRune("\u00a0\u202f\u205f\u2060\u3000\ufeff", r)
 }
 
 func nestedComment(s string) int {
@@ -110,10 +119,10 @@ func next(s string) (Kind, int) {
 		return String, closing(s, 0, false)
 	case (c == 'e' || c == 'E') && strings.HasPrefix(s[1:], "'"):
 		return String, closing(s, 1, true)
+	case c == '?', c == '$' && len(s) > 1 && isDigit(s[1]):
+		return Parameter, len(s) - len(strings.TrimLeft(s[1:], "0123456789"))
 	case c == '$':
 		return dollar(s)
-	case c == '?':
-		return Parameter, len(s) - len(strings.TrimLeft(s[1:], "0123456789"))
 	case isDigit(c) || (c == '.' && len(s) > 1 && isDigit(s[1])):
 		return Number, len(number.FindString(s))
 	case inWord(c):
@@ -147,11 +156,13 @@ func dollar(s string) (Kind, int) {
 	return String, -1
 }
 
-func word(s string) (size int) {
-	for size < len(s) && inWord(s[size]) {
-		size++
+func word(s string) int {
+	for at, r := range s {
+		if !inWord(s[at]) || isSpace(r) {
+			return at
+		}
 	}
-	return size
+	return len(s)
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -160,19 +171,22 @@ func inWord(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '$' || c >= 0x80
 }
 
+var afterWith = []string{"SELECT", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "INSERT", "UPDATE", "DELETE", "MERGE"}
+
 // Verb returns, in upper case, the keyword that says what a statement does. It looks past WITH.
 func Verb(statement string) string {
 	depth, with := 0, false
 	var last Token
 	for t := range Tokens(statement) {
 		switch {
+		case t.Is(";"):
 		case t.Is("("):
 			depth++
 		case t.Is(")"):
 			depth--
 		case !with && t.Is("WITH") && depth == 0:
 			with = true
-		case !with, depth == 0 && last.Is(")") && t.Kind == Word && !t.Is("AS") && !t.Is("USING"):
+		case !with, depth == 0 && last.Is(")") && slices.ContainsFunc(afterWith, t.Is):
 			return strings.ToUpper(t.Text)
 		}
 		last = t

@@ -1,5 +1,7 @@
 package statement
 
+import "strings"
+
 // A Verb says what is done to a table, or to one of its rows.
 type Verb string
 
@@ -46,6 +48,17 @@ type Action struct {
 
 // AllDefaults reports whether the action is INSERT DEFAULT VALUES.
 func (a *Action) AllDefaults() bool { return len(a.Rows) == 1 && len(a.Rows[0]) == 0 }
+
+// Expressions returns the text of all of the action's, to look for names in.
+func (a *Action) Expressions() string {
+	all := []string{string(a.Where), string(a.Message)}
+	for _, row := range a.Rows {
+		for _, e := range row {
+			all = append(all, string(e))
+		}
+	}
+	return strings.Join(all, ", ")
+}
 
 func (p *parser) change() *Change {
 	c := &Change{}

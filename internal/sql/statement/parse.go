@@ -50,7 +50,7 @@ func reason(verb string) string {
 	case "SET", "RESET", "PRAGMA":
 		return "SQL cannot change a node's settings"
 	case "COPY", "EXPORT", "IMPORT":
-		return "SQL cannot read or write a node's files; use gridctl cache import or export"
+		return "SQL cannot read or write a node's files; use gridctl cache load or gridctl cache scan"
 	case "ATTACH", "DETACH", "USE", "CONNECT", "DISCONNECT":
 		return "the caches are the only database; name a table as NAMESPACE.CACHE"
 	case "INSTALL", "LOAD", "FORCE":
