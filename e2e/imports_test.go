@@ -23,8 +23,9 @@ func TestImportRules(t *testing.T) {
 		"plugins":      {"job", "internal"},
 		"task/...":     {"job", "cache", "affinity", "plugins", "task", "internal"},
 		"client":       {"job", "cache", "affinity", "internal"},
+		"sqldriver":    {"client", "cache", "affinity", "internal"},
 		"cmd/...":      {"internal"},
-		"examples/...": {"job", "task", "cache", "client", "examples"},
+		"examples/...": {"job", "task", "cache", "client", "sqldriver", "examples"},
 	} {
 		for _, imported := range goList(t, `{{join .Imports " "}}`, pattern) {
 			ours, ok := strings.CutPrefix(imported, module)
@@ -51,13 +52,23 @@ func TestTasksLinkNoParquet(t *testing.T) {
 
 func TestUsersLinkNoServerAndNoCgo(t *testing.T) {
 	t.Parallel()
-	for _, pattern := range []string{"task/...", "client"} {
+	for _, pattern := range []string{"task/...", "client", "sqldriver"} {
 		for _, dependency := range goList(t, `{{join .Deps " "}}`, pattern) {
-			if strings.Contains(dependency, "nats-server") || strings.Contains(dependency, "yaml") {
+			if strings.Contains(dependency, "nats-server") || strings.Contains(dependency, "yaml") || strings.Contains(dependency, "duckdb") {
 				t.Errorf("%s links %s", pattern, dependency)
 			}
 		}
 		cgo := output(t, exec.Command("go", "list", "-deps", "-f", `{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}`, module+pattern))
 		wantEqual(t, pattern+" needs cgo for", strings.TrimSpace(cgo), "")
+	}
+}
+
+func TestOnePackageImportsDuckDB(t *testing.T) {
+	t.Parallel()
+	for _, edge := range goList(t, `{{range .Imports}}{{$.ImportPath}}>{{.}} {{end}}`, "...") {
+		importer, imported, _ := strings.Cut(edge, ">")
+		if strings.Contains(imported, "duckdb") && !strings.HasPrefix(importer, module+"internal/sql/duck") {
+			t.Errorf("%s imports %s", importer, imported)
+		}
 	}
 }

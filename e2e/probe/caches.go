@@ -125,4 +125,4 @@ func double(_ context.Context, e task.Entry[string, int], emit func(string, int)
 	return nil
 }
 
-var cacheTasks = task.Set{Look, LookNear, Pay, Bump, Await, Tally, Double}
+var cacheTasks = task.Set{Look, LookNear, Pay, Bump, Await, Tally, Double, Cities}
