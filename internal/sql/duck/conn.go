@@ -14,6 +14,9 @@ import (
 
 // A Conn runs one statement at a time, for one user at a time. Temporary objects stay with it in the
 // pool, so whoever makes one must drop it or roll it back.
+//
+// A transaction takes its snapshot when it first uses a table. Any error aborts it, after which
+// COMMIT rolls it back and reports success.
 type Conn struct {
 	db         *DB
 	handle     capi.Connection
@@ -42,7 +45,8 @@ func (c *Conn) Exec(ctx context.Context, sql string, args Args) error {
 
 // Query runs exactly one statement and hands its rows to each as they are made, in pages of about
 // 256 KiB that each may keep. If the statement succeeds there is at least one page, which may be empty.
-// An error from each ends the query and is returned as it is. Each must not use c.
+// An error from each ends the query and is returned as it is, but does not undo a write that has
+// begun to return rows. Each must not use c.
 func (c *Conn) Query(ctx context.Context, sql string, args Args, each func(columns []column.Column, rows []byte) error) error {
 	return c.run(ctx, sql, args, func(r *result) error {
 		return r.pages(func(columns []column.Column, rows []byte) error {

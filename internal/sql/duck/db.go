@@ -15,14 +15,21 @@ import (
 	capi "github.com/duckdb/duckdb-go-bindings"
 )
 
-const maxIdle = 16
+const (
+	maxIdle = 16
+
+	// streamBuffer is how far a query runs ahead of its reader, and so how long the first page takes.
+	// It can only be set on each connection, so it is the one setting that stays unlocked.
+	streamBuffer = "max_streaming_buffer_size"
+)
 
 var errClosed = errors.New("the SQL database is closed")
 
 // Config says what a database may use.
 type Config struct {
 	TempDir string // where to spill; with none, a query that outgrows Memory fails
-	Memory  int64  // in bytes; with none, DuckDB takes most of the machine's
+	Memory  int64  // in bytes; by default most of the machine's. Single strings and lists can exceed it.
+	Spill   int64  // the most bytes to keep in TempDir; by default 90% of the free space
 }
 
 // A DB is a database in memory. It is safe for concurrent use.
@@ -36,15 +43,15 @@ type DB struct {
 	idle   []capi.Connection
 }
 
-// Open returns an empty database that cannot load extensions, reach the network or change its settings.
-// The only files within its reach are those in TempDir.
+// Open returns an empty database that cannot load extensions, reach the network or lift its limits.
+// SQL can read and write the files in TempDir, which hold other queries' rows, and no others.
 func Open(config Config) (*DB, error) {
 	db := new(DB)
 	db.functions = sync.OnceValues(db.classifyFunctions)
 	if err := db.open(config); err != nil {
 		return nil, fmt.Errorf("open DuckDB: %w", err)
 	}
-	if err := db.with(db.seal); err != nil {
+	if err := db.with(func(c *Conn) error { return db.seal(c, config) }); err != nil {
 		db.Close()
 		return nil, fmt.Errorf("set up DuckDB: %w", err)
 	}
@@ -79,14 +86,18 @@ func (db *DB) open(config Config) error {
 }
 
 // seal finishes setting the database up, and locks it.
-func (db *DB) seal(c *Conn) error {
-	for _, setting := range []string{
+func (db *DB) seal(c *Conn, config Config) error {
+	settings := []string{
 		"errors_as_json = true",
 		"TimeZone = 'UTC'",
 		"Calendar = 'gregorian'", // the default follows the locale
 		"enable_external_access = false",
-		"lock_configuration = true",
-	} {
+		"allowed_configs = ['" + streamBuffer + "']",
+	}
+	if config.Spill > 0 { // DuckDB accepts this when it opens, but does not enforce it
+		settings = append(settings, fmt.Sprintf("max_temp_directory_size = '%dB'", config.Spill))
+	}
+	for _, setting := range append(settings, "lock_configuration = true") {
 		if err := c.Exec(context.Background(), "SET GLOBAL "+setting, nil); err != nil {
 			return err
 		}
@@ -119,11 +130,23 @@ func (db *DB) Conn() (*Conn, error) {
 	if db.handle.Ptr == nil {
 		return nil, errClosed
 	}
+	last := len(db.idle) - 1
+	if last < 0 {
+		return db.connect()
+	}
+	c := &Conn{db: db, handle: db.idle[last]}
+	db.idle = db.idle[:last]
+	return c, nil
+}
+
+func (db *DB) connect() (*Conn, error) {
 	c := &Conn{db: db}
-	if last := len(db.idle) - 1; last >= 0 {
-		c.handle, db.idle = db.idle[last], db.idle[:last]
-	} else if capi.Connect(db.handle, &c.handle) == capi.StateError {
+	if capi.Connect(db.handle, &c.handle) == capi.StateError {
 		return nil, errors.New("cannot connect to DuckDB")
+	}
+	if err := c.Exec(context.Background(), "SET "+streamBuffer+" = '1MiB'", nil); err != nil {
+		capi.Disconnect(&c.handle)
+		return nil, err
 	}
 	return c, nil
 }

@@ -124,6 +124,14 @@ func TestOutOfMemoryLeavesTheDatabaseUsable(t *testing.T) {
 	wantRows(t, c, "SELECT 1", "[1]")
 }
 
+func TestSpillIsBounded(t *testing.T) {
+	const sql = "CREATE TABLE t AS SELECT hash(range) FROM range(4_000_000)"
+	_, roomy := openWith(t, Config{TempDir: t.TempDir(), Memory: 16 << 20})
+	exec(t, roomy, sql)
+	_, tight := openWith(t, Config{TempDir: t.TempDir(), Memory: 16 << 20, Spill: 1 << 20})
+	_ = wantError(t, tight.Exec(t.Context(), sql, nil), "Out of Memory", "max_temp_directory_size")
+}
+
 func TestReleaseRollsBack(t *testing.T) {
 	db, c := open(t)
 	exec(t, c, "CREATE TABLE t (a INT)", "BEGIN", "INSERT INTO t VALUES (1)", "COMMIT", "BEGIN", "INSERT INTO t VALUES (2)")

@@ -37,7 +37,8 @@ func (c *Conn) prepare(sql string, args Args) (*statement, error) {
 }
 
 // parse returns exactly one statement, which the caller must destroy.
-func (c *Conn) parse(sql string) (parsed capi.ExtractedStatements, err error) {
+func (c *Conn) parse(sql string) (capi.ExtractedStatements, error) {
+	var parsed capi.ExtractedStatements
 	if err := checkText(sql); err != nil {
 		return parsed, err
 	}
