@@ -38,7 +38,7 @@ var accepted = map[string]Statement{
 	},
 
 	"insert or ignore into t (a, b) values (?, default), ([1, 2], f(?, 3)) returning *": &Change{
-		Action: Action{Verb: Insert, Columns: []string{"a", "b"}, Rows: [][]Expr{{"$1", Default}, {"[1, 2]", "f( $2 , 3)"}}},
+		Action: Action{Verb: Insert, Columns: []string{"a", "b"}, Rows: [][]Expr{{"$1", Default}, {"[1, 2]", "f($2, 3)"}}},
 		Table:  plain, Alias: "t", OnConflict: &Action{Verb: Nothing}, Returning: "*",
 	},
 	"insert into t default values": &Change{Action: Action{Verb: Insert, Rows: row()}, Table: plain, Alias: "t"},
@@ -50,7 +50,7 @@ var accepted = map[string]Statement{
 		ConflictOn: []string{"id"}, OnConflict: new(set("n", "1", "n < 2")),
 	},
 	"with c as (select ?) update t x set n = a is distinct from x.from from c, d where?and b": &Change{
-		Action: set("n", "a is distinct from x.from", "$2 and b"), With: "with c as (select  $1 )", Table: plain, Alias: "x", Source: "c, d",
+		Action: set("n", "a is distinct from x.from", "$2 and b"), With: "with c as (select $1)", Table: plain, Alias: "x", Source: "c, d",
 	},
 	"update t set (a, b) = (1, (select sum(n) over () from u)), c = {x: 1, y: 2}": &Change{
 		Action: Action{Verb: Update, Columns: []string{"a", "b", "c"}, Rows: row("1", "(select sum(n) over () from u)", "{x: 1, y: 2}")},

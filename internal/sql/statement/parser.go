@@ -141,17 +141,25 @@ func (p *parser) since(start int) string {
 	if p.err != nil || start == p.next {
 		return ""
 	}
-	var b strings.Builder
-	from := p.tokens[start].At
-	for _, t := range p.tokens[start:p.next] {
-		if t.Kind == lex.Parameter && t.Text[0] == '?' {
-			b.WriteString(p.text[from:t.At] + " " + p.numbers[t.At] + " ") // unlike ?, $1 can run into a word
-			from = t.End()
+	var numbered strings.Builder
+	from, end := p.tokens[start].At, p.peek(-1).End()
+	for i, t := range p.tokens[start:p.next] {
+		if t.Kind != lex.Parameter || t.Text[0] != '?' {
+			continue
+		}
+		numbered.WriteString(p.text[from:t.At])
+		if i > 0 && runTogether(p.tokens[start+i-1], t) {
+			numbered.WriteByte(' ')
+		}
+		numbered.WriteString(p.numbers[t.At])
+		if from = t.End(); from < end && runTogether(p.tokens[start+i+1], t) {
+			numbered.WriteByte(' ')
 		}
 	}
-	rest := p.text[from:p.peek(-1).End()]
-	if b.Len() == 0 {
-		return rest
-	}
-	return strings.Trim(b.String()+rest, " ")
+	return numbered.String() + p.text[from:end]
+}
+
+// runTogether reports whether a ? needs a space towards its neighbour once it is written as $1.
+func runTogether(neighbour, parameter lex.Token) bool {
+	return neighbour.Kind != lex.Symbol && (neighbour.End() == parameter.At || parameter.End() == neighbour.At)
 }
