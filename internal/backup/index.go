@@ -30,6 +30,7 @@ type index struct {
 type savedCache struct {
 	Name    string         `json:"name"`
 	Config  cacheop.Config `json:"config"`
+	Table   cacheop.Table  `json:"table,omitzero"`
 	Records int64          `json:"records"`
 	Parts   []part         `json:"parts"` // one for each partition that has records
 }

@@ -134,6 +134,9 @@ func (r *restorer) publishCaches(ctx context.Context) error {
 		if err := r.catalog.Replace(ctx, c.target, c.target.Content, c.content); err != nil {
 			return err
 		}
+		if err := r.catalog.Declare(ctx, c.target, func(cacheop.Table) (cacheop.Table, error) { return c.Table, nil }); err != nil {
+			return err
+		}
 	}
 	return nil
 }

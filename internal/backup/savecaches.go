@@ -122,7 +122,7 @@ func (t *namespaceTake) lookAtCatalog(ctx context.Context) (changed bool, err er
 // enter adds what was taken to the index.
 func (t *namespaceTake) enter(ns cacheop.Namespace) {
 	for _, info := range t.caches {
-		saved := savedCache{Name: info.Name, Config: info.Config}
+		saved := savedCache{Name: info.Name, Config: info.Config, Table: info.Table}
 		for _, p := range t.partitions {
 			if s := p.taken[info.Content]; s != nil && s.records > 0 {
 				saved.Records, saved.Parts = saved.Records+s.records, append(saved.Parts, *s.part)

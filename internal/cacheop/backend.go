@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/fieldop"
-	"github.com/grid/grid/internal/sql/lex"
 	"github.com/grid/grid/internal/viewfile"
 )
 
@@ -37,7 +36,7 @@ type Call struct {
 // Writes reports whether the call may change a record or the catalog.
 func (c *Call) Writes() bool {
 	if c.Query != nil {
-		return lex.Writes(c.Query.Text)
+		return c.Query.Writes
 	}
 	if c.Admin != nil {
 		return !slices.Contains([]Verb{DescribeCache, OpenCache, ListCaches, ListNamespaces}, c.Admin.Verb)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
+	"github.com/grid/grid/internal/sql/lex"
 )
 
 // A Query is one SQL statement. Each call waits a second at most for rows, and may bring none.
@@ -17,8 +18,9 @@ type Query struct {
 	Local   bool          `json:"local,omitempty"`   // read only the partitions that the local node owns
 	Timeout time.Duration `json:"timeout,omitempty"` // until the last row is read; by default limit.QueryTime
 
-	Cursor Cursor `json:"cursor,omitzero"` // go on from here,
-	Close  bool   `json:"close,omitempty"` // or give it up
+	Writes bool   `json:"writes,omitempty"` // set by Pages, on each call
+	Cursor Cursor `json:"cursor,omitzero"`  // go on from here,
+	Close  bool   `json:"close,omitempty"`  // or give it up
 }
 
 // An Arg is the value of a parameter: of $name, or without a name of the next of ?, ? or $1, $2.
@@ -43,14 +45,15 @@ type Rows struct {
 // A reader that stops early cancels it.
 func (q Query) Pages(ctx context.Context, b Backend) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
-		for q := q; ; {
+		q := q
+		for q.Writes = lex.Writes(q.Text); ; {
 			reply, err := b.Call(ctx, &Call{Query: &q})
 			if err != nil {
 				q.abandon(ctx, b)
 				yield(nil, err)
 				return
 			}
-			if q = (Query{Cursor: reply.Cursor}); reply.Rows != nil && !yield(reply.Rows, nil) {
+			if q = (Query{Cursor: reply.Cursor, Writes: q.Writes}); reply.Rows != nil && !yield(reply.Rows, nil) {
 				q.abandon(ctx, b)
 				return
 			}

@@ -44,7 +44,7 @@ func (c *Catalog) obeyForCache(ctx context.Context, cmd *cacheop.Admin) (*cacheo
 		return nil, err
 	}
 	if cmd.Verb == cacheop.CreateCache {
-		return c.create(ctx, name, namespace, cmd.Config)
+		return c.create(ctx, name, namespace, cmd.Config, cacheop.Table{})
 	}
 	read := c.Read
 	if cmd.Verb == cacheop.OpenCache && c.Told {
@@ -97,8 +97,8 @@ func (c *Catalog) dropNamespace(ctx context.Context, name string) error {
 	return err
 }
 
-// create makes a cache, or finds that it exists with the same shape.
-func (c *Catalog) create(ctx context.Context, name, namespace string, config cacheop.Config) (*cacheop.Info, error) {
+// create makes a cache, or without columns finds that it exists with the same shape.
+func (c *Catalog) create(ctx context.Context, name, namespace string, config cacheop.Config, table cacheop.Table) (*cacheop.Info, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
@@ -111,10 +111,13 @@ func (c *Catalog) create(ctx context.Context, name, namespace string, config cac
 	if err != nil {
 		return nil, err
 	}
+	content := ident.New()
 	_, info, err := c.store.ChangeCache(ctx, name, func(old *cacheop.Info) (*cacheop.Info, error) {
 		switch id := config.ID(ns.ID); {
 		case old == nil:
-			return &cacheop.Info{Name: name, Config: config, Namespace: ns.Namespace, ID: id, Content: ident.New()}, nil
+			return &cacheop.Info{Name: name, Config: config, Namespace: ns.Namespace, ID: id, Content: content, Table: table}, nil
+		case table.Columns != nil && old.Content != content:
+			return nil, cacheop.Failf(cacheop.Exists, "table %q exists already", name)
 		case old.ID == id:
 			return old, nil
 		}
@@ -147,15 +150,20 @@ func (c *Catalog) Replace(ctx context.Context, cache *Cache, replaced, content s
 
 // Retire frees content that no cache has, or ever will.
 func (c *Catalog) Retire(ctx context.Context, cache *Cache, content string) error {
+	c.outdate(ctx, cache, content)
+	if err := c.store.Retire(ctx, cache.Space, content); err != nil {
+		return fmt.Errorf("cache %q has changed, but its old records still take space: %w", cache.Name, err)
+	}
+	return nil
+}
+
+// outdate returns when no owner remembers a cache's entry, or serves a content that is given.
+func (c *Catalog) outdate(ctx context.Context, cache *Cache, content string) {
 	c.Forget(cache.Name)
 	silence := time.After(lifetime)
 	if told := c.announce(ctx, protocol.CatalogNews{Cache: cache.Name, Content: content}); !c.allOwners(cache.Space, told) {
 		<-silence // one that this process cannot reach may be serving others
 	}
-	if err := c.store.Retire(ctx, cache.Space, content); err != nil {
-		return fmt.Errorf("cache %q has changed, but its old records still take space: %w", cache.Name, err)
-	}
-	return nil
 }
 
 // allOwners reports whether the named nodes are all that may own a namespace's buckets.

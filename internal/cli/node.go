@@ -49,6 +49,7 @@ func (g *globals) nodeCommand() *cobra.Command {
 	labelFlag(flags, &cfg.Labels, "`KEY=VALUE` by which runs can pick this node (repeatable)")
 	sizeFlag(flags, &cfg.Budget, "memory", "`size` of the budget for shuffles (by default 512MiB, or 64MiB a slot if more)")
 	sizeFlag(flags, &cfg.MemoryLimit, "memory-limit", "`size` that a task process may reach (by default half the machine's)")
+	sizeFlag(flags, &cfg.SQLMemory, "sql-memory", "`size` that SQL may hold before it spills to disk (by default a quarter of the machine's)")
 	flags.DurationVar(&cfg.StartTimeout, "start-timeout", plugins.DefaultStartTimeout, "how long a plugin may take to start")
 	flags.DurationVar(&cfg.StopTimeout, "stop-timeout", 20*time.Second, "how long running jobs may take to finish when the node is stopped")
 	flags.StringVar(&cfg.TaskUser, "task-user", os.Getenv("GRID_TASK_USER"), "`user` that tasks run as (GRID_TASK_USER; by default nobody if the node runs as root, and otherwise the node's)")

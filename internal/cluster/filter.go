@@ -13,10 +13,14 @@ type Filter struct {
 	Platform string
 	Labels   map[string]string
 	Only     string // a member's id
+	Keepers  bool   // the nodes that keep partitions, in place of those of a platform
 }
 
 // Allows reports whether the member passes.
 func (f Filter) Allows(m Member) bool {
+	if f.Keepers {
+		return !m.ComputeOnly
+	}
 	return m.Platform == f.Platform && m.Has(f.Labels) && (f.Only == "" || f.Only == m.ID)
 }
 

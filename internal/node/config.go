@@ -48,6 +48,7 @@ type Config struct {
 	Labels       map[string]string
 	Budget       int64 // bytes of memory for shuffles
 	MemoryLimit  int64 // of each task process
+	SQLMemory    int64 // of DuckDB, which spills beyond it
 	StartTimeout time.Duration
 	StopTimeout  time.Duration   // for handing work over
 	Retention    time.Duration   // of finished runs and unused plugins
@@ -128,6 +129,7 @@ func (c *Config) fillDefaults() error {
 	c.Slots = cmp.Or(c.Slots, runtime.GOMAXPROCS(0))
 	c.Budget = cmp.Or(c.Budget, max(defaultBudget, int64(c.Slots)*defaultSlotBudget))
 	c.MemoryLimit = cmp.Or(c.MemoryLimit, max(c.Budget, int64(memory.TotalMemory()/2)))
+	c.SQLMemory = cmp.Or(c.SQLMemory, int64(memory.TotalMemory()/4))
 	if c.Labels == nil {
 		c.Labels = map[string]string{}
 	}

@@ -54,5 +54,5 @@ func (n *node) hasHeir() bool {
 
 // idle reports whether the node could stop without anybody noticing.
 func (n *node) idle() bool {
-	return n.worker.Idle() && (n.ComputeOnly || (n.coordinator.Idle() && n.partitions.Idle()))
+	return n.worker.Idle() && (n.ComputeOnly || (n.coordinator.Idle() && n.partitions.Idle() && n.sql.Idle()))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path/filepath"
 	"runtime"
 	"time"
 
@@ -21,6 +22,7 @@ import (
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
+	"github.com/grid/grid/internal/sql"
 	"github.com/grid/grid/internal/steward"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/worker"
@@ -39,7 +41,15 @@ func (n *node) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	dispatcher, err := dispatch.New(n.bus, n.roster)
+	if err == nil && !n.ComputeOnly {
+		err = n.serveSQL(caches, dispatcher)
+	}
+	if err != nil {
+		return err
+	}
 	n.worker, err = worker.Start(worker.Config{
+		SQL:    n.sql.RunFragment,
 		Caches: caches, Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Log: n.Log,
 		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout, TaskUser: n.TaskUser, DiskFull: n.diskFull,
 	})
@@ -47,7 +57,7 @@ func (n *node) join(ctx context.Context) error {
 		n.onStop(n.worker.Close)
 	}
 	if err == nil && !n.ComputeOnly {
-		err = n.serveRuns(caches)
+		err = n.serveRuns(caches, dispatcher)
 	}
 	if err := cmp.Or(err, protocol.Drain.Serve(n.bus, n.self.ID, n.drain)); err != nil {
 		return err
@@ -143,11 +153,20 @@ func (n *node) checkReplica(stream string) error {
 	return nil
 }
 
-func (n *node) serveRuns(caches *router.Router) error {
-	dispatcher, err := dispatch.New(n.bus, n.roster)
-	if err != nil {
-		return err
-	}
+func (n *node) serveSQL(caches *router.Router, dispatcher *dispatch.Dispatcher) (err error) {
+	n.sql, err = sql.New(sql.Config{
+		Self: n.self, Bus: n.bus, Router: caches, Dispatcher: dispatcher, Views: n.partitions, Log: n.Log,
+		Dir: filepath.Join(n.Home.Scratch(), "sql"), Memory: n.SQLMemory, DiskFull: n.diskFull,
+		Spill: func() int64 {
+			free, _, _ := n.Home.Space() // without an answer, nothing is spilled
+			return max(free/2, 1)
+		},
+	})
+	n.onStop(n.sql.Close)
+	return err
+}
+
+func (n *node) serveRuns(caches *router.Router, dispatcher *dispatch.Dispatcher) (err error) {
 	var end func()
 	n.conn, end, err = remote.Within(n.nc, n.roster, n.store, n.Log)
 	if n.onStop(end); err != nil {

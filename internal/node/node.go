@@ -21,6 +21,7 @@ import (
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/sql"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/taskuser"
 	"github.com/grid/grid/internal/wait"
@@ -41,10 +42,11 @@ type node struct {
 	catalog *catalog.Catalog
 	worker  *worker.Worker
 
-	// A compute-only node has neither.
+	// A compute-only node has none of these.
 	conn        *remote.Conn // with which it submits runs
 	coordinator *coordinator.Coordinator
 	partitions  *partition.Service
+	sql         *sql.Service
 
 	ready    atomic.Bool
 	drained  atomic.Bool // by its operator

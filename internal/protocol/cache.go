@@ -10,6 +10,7 @@ const (
 	CacheRequests  = bus.Topic[CacheRequest]("cache")
 	CacheResponses = bus.Topic[CacheResponse]("cached")
 	Scan           = bus.Method[*cacheop.Scan, cacheop.Reply]("scan")
+	Query          = bus.Method[*cacheop.Query, cacheop.Reply]("query")
 	Forget         = bus.Method[CatalogNews, struct{}]("forget")
 	Relays         = bus.Topic[Relay]("relay")
 	AskPosition    = bus.Method[PositionQuery, Position]("position")

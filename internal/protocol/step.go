@@ -27,6 +27,7 @@ const (
 	StepTransform             // ReadJob → Part
 	StepTop                   // ReadJob of each job's best rows → Part
 	StepFlow                  // the task's argument, asking for other runs → its value, or the key of the run with its rows
+	StepSQL                   // a fragment of a query → its rows; the node runs it itself
 )
 
 // An Arg is a task's argument as the submitter gave it. Neither field set means the zero value.

@@ -42,7 +42,7 @@ func (r *Router) pick(cache *catalog.Cache, partition int, prefer string) (*clus
 	}
 	names := r.Catalog.Owners(cache.Space, cache.Bucket(partition))
 	if prefer != "" {
-		locations, err := r.locations(cache, []int{partition}, prefer)
+		locations, err := r.Locations(cache, []int{partition}, prefer)
 		if err != nil {
 			return nil, err
 		}
@@ -60,8 +60,8 @@ func noPartition(cache *catalog.Cache, partition int) error {
 	return fmt.Errorf("cache %s has no partition %d; they go from 0 to %d", cache.Name, partition, cache.Partitions()-1)
 }
 
-// locations orders the copies of the given partitions, or of all that the preference includes.
-func (r *Router) locations(cache *catalog.Cache, partitions []int, prefer string) ([]cacheop.Location, error) {
+// Locations orders the copies of the given partitions, or of all that the preference includes.
+func (r *Router) Locations(cache *catalog.Cache, partitions []int, prefer string) ([]cacheop.Location, error) {
 	preference, err := affinity.ParsePreference(prefer)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (r *Router) locate(ctx context.Context, l *cacheop.Locate) (cacheop.Reply, 
 	if err != nil {
 		return cacheop.Reply{}, err
 	}
-	locations, err := r.locations(cache, l.Partitions, l.Prefer)
+	locations, err := r.Locations(cache, l.Partitions, l.Prefer)
 	return cacheop.Reply{Caches: []cacheop.Info{*cache.Info}, Locations: locations}, err
 }
 
@@ -132,10 +132,10 @@ func (r *Router) placeAt(cache *catalog.Cache, partition int, prefer string, pin
 		}
 		return job.Placement{Nodes: r.Catalog.Owners(cache.Space, partition), InOrder: true, Pinned: pinned}, nil
 	}
-	locations, err := r.locations(cache, []int{partition}, prefer)
+	locations, err := r.Locations(cache, []int{partition}, prefer)
 	if err != nil {
 		return job.Placement{}, err
 	}
-	preference, _ := affinity.ParsePreference(prefer) // locations has checked it
+	preference, _ := affinity.ParsePreference(prefer) // Locations has checked it
 	return job.Placement{Nodes: locations[0].Nodes, InOrder: true, Pinned: pinned || preference.Strict()}, nil
 }

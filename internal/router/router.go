@@ -69,6 +69,8 @@ func (r *Router) Call(ctx context.Context, call *cacheop.Call) (cacheop.Reply, e
 		return r.watch(ctx, call.Watch)
 	case call.Locate != nil:
 		return r.locate(ctx, call.Locate)
+	case call.Query != nil:
+		return r.query(ctx, call.Query)
 	case call.Admin != nil:
 		return r.Catalog.Obey(ctx, call.Admin)
 	}

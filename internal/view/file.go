@@ -24,12 +24,14 @@ const (
 	markSpan = 256 << 10
 )
 
-// links numbers the snapshots of all tables, so that no name is used twice.
+// links numbers the files and snapshots of all tables, so that no name is used twice.
 var links atomic.Uint64
 
 // A file holds a table's entries. It appears on disk with its first one.
 type file struct {
 	dir    string
+	id     uint64
+	deaths []int64 // the offsets of the superseded entries, as they died
 	handle *os.File
 	size   int64
 	// mapping reaches past the end of the file, so that few appends have to replace
@@ -64,6 +66,7 @@ func (f *file) append(data []byte) (err error) {
 		if f.handle, err = os.CreateTemp(f.dir, "*.view"); err != nil {
 			return err
 		}
+		f.id = links.Add(1)
 	}
 	if _, err := f.handle.WriteAt(data, f.size); err != nil {
 		return err
@@ -107,6 +110,9 @@ type mark struct {
 // supersede writes the marks, using buffer as working memory. The bytes between
 // marks that share a write are rewritten as they were, which no reader can notice.
 func (f *file) supersede(marks []mark, buffer []byte) error {
+	for _, m := range marks {
+		f.deaths = append(f.deaths, m.offset)
+	}
 	slices.SortFunc(marks, func(a, b mark) int { return cmp.Compare(a.offset, b.offset) })
 	for len(marks) > 0 {
 		n := neighbours(marks)

@@ -21,7 +21,7 @@ import (
 	"github.com/grid/grid/internal/viewfile"
 )
 
-// A Table holds the latest record of each key. Get, Group, Len, Bytes and
+// A Table holds the latest record of each key. Get, Group, Len, Bytes, Since and
 // Snapshot may run together; every other method needs the table to itself.
 type Table struct {
 	file     file

@@ -62,6 +62,9 @@ func (r *Reader) Next() (Page, error) {
 	return Page{Data: data, Position: r.snapshot.Position, Now: r.snapshot.Now}, nil
 }
 
+// Skip passes over whole entries of so many bytes.
+func (r *Reader) Skip(bytes int64) { r.offset += bytes }
+
 // Close releases the file. Pages stay valid.
 func (r *Reader) Close() error {
 	if r.file == nil {

@@ -1,12 +1,14 @@
 package worker
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/store"
 )
@@ -20,6 +22,9 @@ type Config struct {
 	Store  *store.Store
 	Caches cacheop.Backend
 	Log    *slog.Logger
+
+	// SQL runs a job of [protocol.StepSQL]. A compute-only node gets none.
+	SQL func(ctx context.Context, fragment codec.Raw) (codec.Raw, error)
 
 	Budget       int64 // bytes of memory that all slots together may use to shuffle
 	MemoryLimit  int64 // of a task process, unless its run says otherwise

@@ -45,6 +45,8 @@ func (e *execution) run() *protocol.Report {
 	run := e.runInProcess
 	if e.needsDesk() {
 		run = e.runAtDesk
+	} else if e.batch.Step == protocol.StepSQL {
+		run = e.runSQL
 	}
 	report, err := run()
 	if lost, ok := errors.AsType[*lostInput](err); ok {
@@ -65,6 +67,12 @@ func (e *execution) address(report *protocol.Report) {
 	for i := range report.Results {
 		report.Results[i].Err = pool.explainDenial(report.Results[i].Err)
 	}
+}
+
+func (e *execution) runSQL() (*protocol.Report, error) {
+	j := e.batch.Jobs[0]
+	value, err := e.session.worker.SQL(e.ctx, j.Arg)
+	return &protocol.Report{Phase: protocol.Finished, Results: []protocol.Result{{Index: j.Index, Value: value}}}, err
 }
 
 func (e *execution) runInProcess() (*protocol.Report, error) {

@@ -1,0 +1,178 @@
+package sql
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/sql/column"
+	"github.com/grid/grid/internal/sql/plan"
+	"github.com/grid/grid/internal/sql/statement"
+	"github.com/grid/grid/internal/sql/write"
+)
+
+// A trace is what EXPLAIN ANALYZE measures. A nil trace measures nothing.
+type trace struct {
+	exchanges map[int][]string
+	final     string
+}
+
+func (t *trace) received(exchange int, o *outcome, rows *spool) {
+	if t != nil {
+		count := 0
+		for page := range rows.all() {
+			count += countRows(page)
+		}
+		line := fmt.Sprintf("%s sent %d rows (%s) in %v%s", o.Node, count, humanize.IBytes(uint64(rows.bytes)), o.Took.Round(10*time.Microsecond), through(o.Index))
+		t.exchanges[exchange] = append(t.exchanges[exchange], line)
+	}
+}
+
+func (t *trace) finish(here *site, began time.Time) {
+	if t != nil {
+		t.final = fmt.Sprint(time.Since(began).Round(10*time.Microsecond), through(here.index))
+	}
+}
+
+func through(index string) string {
+	if index == "" {
+		return ""
+	}
+	return ", through index " + index
+}
+
+func countRows(page []byte) (n int) {
+	for ; len(page) > 0; n++ {
+		page, _ = codec.Skip(page) // an error leaves nothing
+	}
+	return n
+}
+
+func (s *session) explain(ctx context.Context, st *statement.Explain) error {
+	var lines []string
+	query, text := &selection{session: s}, s.query.Text
+	switch of := st.Of.(type) {
+	case *statement.Select:
+		query.text, text = of.Text, of.Text
+	case *statement.Change:
+		err := s.aim(ctx, of)
+		if err == nil {
+			query.text, err = write.Query(of, s.target.Schema)
+		}
+		if err != nil {
+			return err
+		}
+		lines = []string{"Last, by compare-and-set on the owners: write the rows to " + s.target.Cache.Name + ". EXPLAIN leaves this out."}
+	default:
+		return errors.New("EXPLAIN takes a query, or INSERT, UPDATE, DELETE or MERGE")
+	}
+	steps, err := query.steps(ctx, st.Analyze)
+	if err != nil {
+		return s.blame(ctx, text, err)
+	}
+	var rows [][]any
+	for _, line := range append(steps, lines...) {
+		rows = append(rows, []any{line})
+	}
+	return s.listing(rows, planColumn)
+}
+
+var planColumn = text("plan")
+
+// steps says what the query does, and with analyze what it did.
+func (s *selection) steps(ctx context.Context, analyze bool) (lines []string, err error) {
+	given := 0
+	if analyze {
+		err = s.persevere(ctx, func() error {
+			s.trace = &trace{exchanges: map[int][]string{}}
+			return s.try(ctx, func(_ []column.Column, rows []byte) error { given += countRows(rows); return nil })
+		})
+	} else {
+		err = s.persevere(ctx, func() error { return s.makePlan(ctx) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i := range s.plan.Exchanges {
+		step, err := s.exchangeStep(i)
+		if err != nil {
+			return nil, err
+		}
+		lines = append(lines, step...)
+	}
+	lines = append(lines, fmt.Sprintf("On %s, the node that was asked:", s.Self.Name))
+	if lines = append(lines, s.queryLines(&s.plan.Final)...); analyze {
+		lines = append(lines, fmt.Sprintf("  gave %d rows in %s", given, s.trace.final))
+	}
+	return lines, nil
+}
+
+func (s *selection) exchangeStep(i int) ([]string, error) {
+	e, t := &s.plan.Exchanges[i], s.tables[s.plan.Exchanges[i].Table]
+	partitions, err := s.partitionsOf(e)
+	if err != nil {
+		return nil, err
+	}
+	var nodes []string
+	jobs := &fragments{}
+	err = jobs.share(s.Router, t.cache, partitions, s.query.Prefer, func(*fragment, []int) {})
+	for _, candidates := range jobs.nodes {
+		nodes = append(nodes, candidates[0])
+	}
+	slices.Sort(nodes)
+	lines := []string{fmt.Sprintf("On %s, over %d of the %d partitions of %s:", strings.Join(nodes, ", "), len(partitions), t.Cache.Partitions(), t.Cache.Name)}
+	lines = append(lines, s.queryLines(&e.Query)...)
+	for _, reason := range e.Reasons {
+		lines = append(lines, "  why: "+reason)
+	}
+	onward := ""
+	if e.Broadcast {
+		onward = ", and are broadcast from there"
+	}
+	lines = append(lines, fmt.Sprintf("  moves: these rows go to %s as %s%s", s.Self.Name, exchangeName(i), onward))
+	if s.trace != nil {
+		for _, line := range slices.Sorted(slices.Values(s.trace.exchanges[i])) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return lines, err
+}
+
+func exchangeName(i int) string { return fmt.Sprint("rows_", i+1) }
+
+func (s *selection) queryLines(q *plan.Query) (lines []string) {
+	names := make([]string, len(q.Inputs))
+	for i, in := range q.Inputs {
+		if names[i] = exchangeName(in.Exchange); in.Scan != nil {
+			names[i] = s.tables[in.Scan.Table].Cache.Name
+			lines = append(lines, fmt.Sprintf("  reads %s %s", names[i], s.access(in.Scan, len(q.Inputs) == 1)))
+		}
+	}
+	return append([]string{"  " + q.Fill(names)}, lines...)
+}
+
+func (s *selection) access(scan *plan.Scan, sole bool) string {
+	t := s.tables[scan.Table]
+	if keys, ok := scan.Keys(t.Schema, s.args); scan.ByKey && ok {
+		return fmt.Sprintf("by key: a lookup of %d on their owners", len(keys))
+	}
+	if index, _, _ := chooseIndex(t.Schema, scan, s.args); index != "" && sole {
+		return "through index " + index + ", unless very many rows match"
+	}
+	all := upTo(t.Cache.Partitions())
+	switch needed := scan.Partitions(t.Schema, s.args, all); {
+	case scan.Given:
+		return "by the keys that the statement writes"
+	case t.Cache.Replicated:
+		return "from the node's own copy, since it is replicated"
+	case len(needed) < len(all):
+		return fmt.Sprintf("by a scan, pruned to %d of its partitions by its affinity key", len(needed))
+	}
+	return "by a scan"
+}

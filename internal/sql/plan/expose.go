@@ -1,0 +1,128 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/grid/grid/internal/sql/table"
+	"github.com/grid/grid/internal/sql/tree"
+)
+
+// expose decides which columns each leaf gives: those that may be used, and no hidden one to a star.
+func (b *block) expose() error {
+	b.expandStars()
+	for _, l := range b.leaves {
+		all := b.natural || !l.plain()
+		for n := range b.node.All() {
+			all = l.note(n) || all
+		}
+		l.give(all || slices.ContainsFunc(b.stars(), func(star tree.Node) bool { return l.under(star) }))
+		if err := b.hide(l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// note records a column that a node may mention. It reports whether the node may need all of them.
+func (l *leaf) note(n tree.Node) (all bool) {
+	names := n.Names()
+	if len(names) > 2 && same(names[0], l.schema.Cache.Namespace.Name) && same(names[1], l.alias) {
+		names = names[1:] // the leaf has lost its namespace
+		n["column_names"] = tree.List(names...)
+	}
+	if path := n.Path(); n.Class() == "FUNCTION" && len(path) > 1 {
+		names = path[:len(path)-1] // as in name.upper()
+	}
+	mentions := slices.Concat(names[:min(len(names), 1)], n.Texts("using_columns"))
+	ours := len(names) > 0 && same(names[0], l.alias)
+	if ours && len(names) > 1 {
+		mentions = append(mentions, names[1])
+	}
+	for _, name := range mentions {
+		if at, ok := l.schema.Find(name); ok {
+			l.Columns = append(l.Columns, at)
+		}
+	}
+	return (ours && len(names) == 1) || n.Class() == "POSITIONAL_REFERENCE" || (n.Class() == "STAR" && same(n.Text("relation_name"), l.alias))
+}
+
+// give completes the leaf's columns. It needs one, even if only its rows are counted.
+func (l *leaf) give(all bool) {
+	for at, c := range l.schema.Columns {
+		if (all && !c.Hidden) || (len(l.Columns) == 0 && c.Name == table.Partition) {
+			l.Columns = append(l.Columns, at)
+		}
+	}
+	slices.Sort(l.Columns)
+	l.Columns = slices.Compact(l.Columns)
+}
+
+func (l *leaf) under(star tree.Node) bool {
+	relation := star.Text("relation_name")
+	return relation == "" || same(relation, l.alias)
+}
+
+// stars returns the block's own, but not the one that stands for ORDER BY ALL.
+func (b *block) stars() (stars []tree.Node) {
+	var collect func(tree.Node)
+	collect = func(n tree.Node) {
+		if n.Class() == "STAR" {
+			stars = append(stars, n)
+		}
+		for _, child := range n.Children() {
+			all := n["null_order"] != nil && child.Class() == "STAR" && child.Child("expr") == nil
+			if !all && !slices.Contains(queryTypes, child.Type()) {
+				collect(child)
+			}
+		}
+	}
+	collect(b.node)
+	return stars
+}
+
+// hide keeps a leaf's hidden columns from whatever takes all columns.
+func (b *block) hide(l *leaf) error {
+	for _, at := range l.Columns {
+		c := l.schema.Columns[at]
+		if !c.Hidden {
+			continue
+		}
+		stars := slices.DeleteFunc(b.stars(), func(star tree.Node) bool { return !l.under(star) })
+		byPattern := slices.ContainsFunc(stars, func(star tree.Node) bool { return star.Child("expr") != nil })
+		if b.natural || byPattern || b.node.Has(func(n tree.Node) bool { return n.Class() == "POSITIONAL_REFERENCE" }) {
+			return refuse(l.node, "%s cannot be used beside NATURAL JOIN, COLUMNS or #n; select it in a subquery", c.Name)
+		}
+		for _, star := range stars {
+			excluded := tree.Node{"catalog": "", "schema": "", "table": l.alias, "column": c.Name}
+			star["qualified_exclude_list"] = tree.List(append(star.List("qualified_exclude_list"), excluded)...)
+		}
+	}
+	return nil
+}
+
+// expandStars spells out the simple stars of the select list, which lets the owners do more.
+func (b *block) expandStars() {
+	if b.opaque || b.filters || len(b.using) > 0 {
+		return
+	}
+	var items []tree.Node
+	for _, item := range b.node.List("select_list") {
+		before := len(items)
+		for _, l := range b.leaves {
+			for _, c := range l.schema.Columns {
+				if simpleStar(item) && l.under(item) && !c.Hidden {
+					items = append(items, tree.Column(l.alias, c.Name))
+				}
+			}
+		}
+		if len(items) == before {
+			items = append(items, item)
+		}
+	}
+	b.node["select_list"] = tree.List(items...)
+}
+
+func simpleStar(n tree.Node) bool {
+	changes := len(n.Texts("exclude_list")) + len(n.List("qualified_exclude_list")) + len(n.List("replace_list")) + len(n.List("rename_list"))
+	return n.Class() == "STAR" && changes == 0 && !n.Flag("columns") && n.Child("expr") == nil && n.Text("alias") == ""
+}

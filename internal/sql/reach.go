@@ -1,0 +1,101 @@
+package sql
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/sql/mirror"
+	"github.com/grid/grid/internal/sql/plan"
+)
+
+// reach returns the partitions of a table that the statement may read.
+func (s *session) reach(t *schema) ([]int, error) {
+	if t.Cache.Replicated {
+		return []int{0}, nil
+	}
+	partitions, err := s.preference.Partitions(t.Cache.Partitions())
+	if err != nil {
+		return nil, fmt.Errorf("cache %s: %w", t.Cache.Name, err)
+	}
+	if !s.query.Local && !(s.Self.Lone && s.preference.Strict()) {
+		return partitions, nil
+	}
+	if _, err := s.Router.Locations(t.cache, partitions, s.query.Prefer); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(partitions, func(partition int) bool {
+		owner, ok := s.Router.Roster.First(s.Router.Catalog.Owners(t.cache.Space, partition))
+		return !ok || owner.ID != s.Self.ID
+	}), nil
+}
+
+// finalTask returns the part of the query that this node runs last.
+func (s *selection) finalTask() (final task, err error) {
+	final = task{Query: s.plan.Final, Partitions: make([][]int, len(s.tables))}
+	for i, t := range s.tables {
+		if final.Partitions[i], err = s.reach(t); err != nil {
+			break
+		}
+	}
+	return final, err
+}
+
+// lookUp returns the records of a scan that is given them, or that names their keys.
+func (s *selection) lookUp(ctx context.Context, scan *plan.Scan, partitions []int) (records []mirror.Record, err error) {
+	t := s.tables[scan.Table]
+	if scan.Given {
+		for _, record := range s.given {
+			address, _ := t.Cache.Address(t.Cache.AppendKey(nil, record.Key)) // it came from a key
+			records = append(records, mirror.Record{State: record, Partition: address.Partition})
+		}
+		return records, nil
+	}
+	requests, err := s.gets(t, scan, partitions)
+	if len(requests) == 0 {
+		return nil, err
+	}
+	reply, err := s.Router.Call(ctx, &cacheop.Call{Requests: requests})
+	for i, response := range reply.Responses {
+		if response.Failure != nil {
+			return nil, response.Failure
+		}
+		for j, result := range response.Results {
+			record := cacheop.State{Key: requests[i].Ops[j].Entry, Value: result.Value, Generation: result.Generation, Expires: result.Expires}
+			switch {
+			case result.Failure != nil:
+				return nil, result.Failure
+			case result.Existed && s.recent && !t.Covers(&record):
+				return nil, errOldShape
+			case result.Existed:
+				records = append(records, mirror.Record{State: record, Partition: requests[i].Partition})
+			}
+		}
+	}
+	return records, err
+}
+
+// gets returns a request for each partition that has some of a scan's keys.
+func (s *selection) gets(t *schema, scan *plan.Scan, partitions []int) (requests []cacheop.Request, _ error) {
+	keys, ok := scan.Keys(t.Schema, s.args)
+	if !ok {
+		return nil, errNoKeys
+	}
+	prefer := s.query.Prefer
+	if t.Cache.Replicated {
+		prefer = ""
+	}
+	for _, key := range keys {
+		address, err := t.Cache.Address(key)
+		if err != nil || !slices.Contains(partitions, address.Partition) { // no record has a key that is too long
+			continue
+		}
+		at := slices.IndexFunc(requests, func(r cacheop.Request) bool { return r.Partition == address.Partition })
+		if at < 0 {
+			at, requests = len(requests), append(requests, cacheop.Request{Caches: []cacheop.Ref{t.Cache.Ref()}, Partition: address.Partition, Prefer: prefer})
+		}
+		requests[at].Ops = append(requests[at].Ops, cacheop.Op{Kind: cacheop.Get, Entry: address.Entry})
+	}
+	return requests, nil
+}

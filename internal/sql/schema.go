@@ -1,0 +1,143 @@
+package sql
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/catalog"
+	"github.com/grid/grid/internal/sql/statement"
+	"github.com/grid/grid/internal/sql/table"
+	"github.com/grid/grid/internal/sql/write"
+)
+
+// recentShape is for how long inferred columns may serve a lookup by key, if its records fit them.
+const recentShape = time.Second
+
+// A schema is a table's columns, with where its partitions are.
+type schema struct {
+	*table.Schema
+	cache       *catalog.Cache
+	fingerprint string
+}
+
+func newSchema(cache *catalog.Cache, shape *table.Shape) *schema {
+	columns := table.New(cache.Info, shape)
+	return &schema{columns, cache, columns.Fingerprint()}
+}
+
+// find returns the cache with a name, or else the only one whose name differs in case.
+func (s *Service) find(ctx context.Context, name statement.Name) (*catalog.Cache, error) {
+	short, _, err := cacheop.ParseName(name.String())
+	if err != nil {
+		return nil, err
+	}
+	cache, err := s.Router.Catalog.Current(ctx, cacheop.Ref{Name: short})
+	if !cacheop.Has(err, cacheop.NoCache) {
+		return cache, err
+	}
+	all, err := s.Router.Store.Caches(ctx)
+	all = slices.DeleteFunc(all, func(info cacheop.Info) bool {
+		return !strings.EqualFold(info.Name, short) && !strings.EqualFold(cacheop.DefaultNamespace+"."+info.Name, short)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(all) > 1:
+		return nil, fmt.Errorf("table %q could be %q or %q", short, all[0].Name, all[1].Name)
+	case len(all) == 0:
+		return nil, cacheop.Failf(cacheop.NoCache, "there is no table %q; SHOW TABLES lists them", short)
+	}
+	return s.Router.Catalog.Current(ctx, cacheop.Ref{Name: all[0].Name})
+}
+
+// resolve returns the schemas of tables. Those that are inferred take in every write that has been
+// acknowledged, unless recent ones will do.
+func (s *session) resolve(ctx context.Context, names []statement.Name, recent bool) ([]*schema, error) {
+	schemas := make([]*schema, len(names))
+	for i, name := range names {
+		if name == (statement.Name{Table: write.Given}) && s.target != nil {
+			schemas[i] = s.target
+			continue
+		}
+		cache, err := s.find(ctx, name)
+		if err != nil {
+			return nil, &missingTable{name, err}
+		}
+		if at := slices.IndexFunc(schemas[:i], func(other *schema) bool { return other.cache.Name == cache.Name }); at >= 0 {
+			schemas[i] = schemas[at]
+		} else if schemas[i], err = s.schemaOf(ctx, cache, recent); err != nil {
+			return nil, err
+		}
+		s.resolved[name] = schemas[i]
+	}
+	return schemas, nil
+}
+
+type missingTable struct {
+	name statement.Name
+	error
+}
+
+func (m *missingTable) Unwrap() error { return m.error }
+
+func (s *session) schemaOf(ctx context.Context, cache *catalog.Cache, recent bool) (_ *schema, err error) {
+	if s.target != nil && s.target.cache.Content == cache.Content {
+		return s.target, nil
+	}
+	declared := cache.Table.Columns != nil
+	if known, ok := s.schemas.Get(cache.Name); ok && known.value.cache == cache && (declared || (recent && time.Since(known.made) < recentShape)) {
+		return known.value, nil
+	}
+	began := time.Now()
+	var shape *table.Shape
+	if !declared {
+		if shape, err = s.survey(ctx, cache); err != nil {
+			return nil, err
+		}
+	}
+	made := newSchema(cache, shape)
+	s.schemas.Add(cache.Name, dated[*schema]{made, began})
+	return made, nil
+}
+
+// survey returns the shape of all of a cache's records.
+func (s *session) survey(ctx context.Context, cache *catalog.Cache) (*table.Shape, error) {
+	if s.Self.Lone || cache.Replicated {
+		return s.shapes.Of(ctx, cache.Info, upTo(cache.Partitions()))
+	}
+	jobs := &fragments{}
+	if err := jobs.share(s.Router, cache, upTo(cache.Partitions()), "", func(f *fragment, partitions []int) {
+		f.Survey = &survey{*cache.Info, partitions}
+	}); err != nil {
+		return nil, err
+	}
+	total := &table.Shape{}
+	return total, s.dispatch(ctx, jobs, false, func(o *outcome) error {
+		total.Merge(o.Shape)
+		return nil
+	})
+}
+
+func upTo(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// table returns the present schema of one table.
+func (s *session) table(ctx context.Context, name statement.Name) (t *schema, err error) {
+	err = s.persist(ctx, func() error {
+		schemas, err := s.resolve(ctx, []statement.Name{name}, false)
+		if err == nil {
+			t = schemas[0]
+		}
+		return err
+	})
+	return t, err
+}
