@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -118,7 +117,7 @@ func (o *sqlOptions) readScript(ctx context.Context, args []string) (text string
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", o.blame(number, errors.New("this is not UTF-8 text; save it as UTF-8"))
+			return "", fmt.Errorf("%s: this is not UTF-8 text; save it as UTF-8", o.place(number))
 		}
 	}
 	return text, err
@@ -142,15 +141,15 @@ func (o *sqlOptions) runScript(ctx context.Context, s *session) error {
 			if len(o.script) == 1 && o.file == "" {
 				return err
 			}
-			return o.blame(statement.Line, err)
+			return fmt.Errorf("the statement at %s failed: %w", o.place(statement.Line), err)
 		}
 	}
 	return nil
 }
 
-func (o *sqlOptions) blame(line int, err error) error {
+func (o *sqlOptions) place(line int) string {
 	if o.file == "" || o.file == input.Stdin {
-		return fmt.Errorf("line %d: %w", line, err)
+		return fmt.Sprint("line ", line)
 	}
-	return fmt.Errorf("%s:%d: %w", o.file, line, err)
+	return fmt.Sprint(o.file, ":", line)
 }
