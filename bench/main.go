@@ -39,6 +39,7 @@ var workloads = []workload{
 	{name: "load", run: bulkLoad},
 	{name: "get", run: reads},
 	{name: "scan", run: scan},
+	{name: "sql", run: sqlQueries},
 	{name: "failover", run: failover},
 	{name: "scale", run: scale, long: true},
 	{name: "recovery", run: recovery, long: true},
