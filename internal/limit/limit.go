@@ -51,6 +51,9 @@ const (
 	// StatementWrites is the size in bytes of all that one SQL statement may write.
 	StatementWrites = 1 << 30
 
+	// Elements is the length of the longest list or string that one call of a SQL function makes to order.
+	Elements = 16 << 20
+
 	// QueryTime is how long a SQL statement may take, unless it says otherwise.
 	QueryTime = 10 * time.Minute
 )

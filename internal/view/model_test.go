@@ -67,6 +67,9 @@ type machine struct {
 	model     model
 	sequence  uint64
 	snapshots map[viewfile.Snapshot]model
+
+	follower model // built from deltas alone
+	version  Version
 }
 
 func TestTableAgainstAMap(t *testing.T) {
@@ -75,7 +78,7 @@ func TestTableAgainstAMap(t *testing.T) {
 		table, err := NewTable(dir)
 		must(t, err)
 		m := machine{table: table, model: model{}, snapshots: map[viewfile.Snapshot]model{}}
-		t.Repeat(map[string]func(*rapid.T){"apply": m.apply, "snapshot": m.snapshot, "expired": m.expired, "": m.check})
+		t.Repeat(map[string]func(*rapid.T){"apply": m.apply, "snapshot": m.snapshot, "expired": m.expired, "follow": m.follow, "": m.check})
 
 		must(t, table.Close())
 		for snapshot, want := range m.snapshots {
@@ -108,6 +111,32 @@ func (m *machine) snapshot(t *rapid.T) {
 	snapshot, err := m.table.Snapshot(m.sequence, now)
 	must(t, err)
 	m.snapshots[snapshot] = m.model.where(func(r viewfile.Record) bool { return !r.Expired(now) })
+}
+
+// follow takes a delta, and reads it only after further changes.
+func (m *machine) follow(t *rapid.T) {
+	want := maps.Clone(m.model)
+	d, err := m.table.Since(m.version)
+	must(t, err)
+	defer d.Close()
+	if m.apply(t); d != nil {
+		if m.version = d.To; d.Anew {
+			m.follower = model{}
+		}
+		for r := new(viewfile.Record); d.Gone.Next(r); delete(m.follower, r.Key) {
+			if !same(m.follower[r.Key], *r) {
+				t.Fatalf("%q is gone at generation %d, which the follower never had", r.Key, r.Generation)
+			}
+		}
+		must(t, d.EachAdded(func(r *viewfile.Record) error {
+			if _, twice := m.follower[r.Key]; twice {
+				t.Fatalf("%q is added, and was not gone", r.Key)
+			}
+			m.follower[r.Key] = *r
+			return nil
+		}))
+	}
+	want.expect(t, "follower", maps.Values(m.follower))
 }
 
 func (m *machine) expired(t *rapid.T) {

@@ -102,7 +102,7 @@ func (db *DB) seal(c *Conn, config Config) error {
 			return err
 		}
 	}
-	return registerFeeds(c.handle, &db.feeds)
+	return errors.Join(c.boundFunctions(), registerFeeds(c.handle, &db.feeds))
 }
 
 // Close frees the database, as soon as every Conn is released.
