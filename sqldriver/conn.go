@@ -64,7 +64,7 @@ func (c *conn) bind(text string, args []driver.NamedValue) (q cacheop.Query, err
 	return q, err
 }
 
-// CheckNamedValue lets lists, maps and structs through as they are. Package sql sees to a Valuer.
+// CheckNamedValue lets slices and large integers through as they are. Package sql sees to a Valuer.
 func (*conn) CheckNamedValue(arg *driver.NamedValue) error {
 	if _, ok := arg.Value.(driver.Valuer); ok {
 		return driver.ErrSkip

@@ -86,7 +86,7 @@ Files must be in folders that the nodes allow with --allow-dir.`,
 
 func cronAddArgs(cmd *cobra.Command, args []string) error {
 	switch {
-	case len(args) == 2 && cmd.Flags().Changed("sql"):
+	case len(args) == 2 && cmd.Flag("sql").Value.String() != "":
 		return nil
 	case len(args) < 3:
 		return errors.New("give a name, a spec and a plugin or --sql")

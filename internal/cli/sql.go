@@ -64,14 +64,18 @@ func (g *globals) sqlCommand() *cobra.Command {
 }
 
 func statementArgs(_ *cobra.Command, args []string) error {
-	if len(args) > 1 {
+	switch {
+	case len(args) > 1:
 		return fmt.Errorf("unexpected argument %q: put the whole statement in quotes", args[1])
+	case len(args) == 1 && strings.HasSuffix(args[0], ".sql") && !strings.Contains(args[0], " "):
+		return fmt.Errorf("to run a script, give --file %s", args[0])
 	}
 	return nil
 }
 
+// bind leaves a JSON object as text, which is how SQL takes one.
 func (o *sqlOptions) bind(text string) error {
-	if !json.Valid([]byte(text)) {
+	if !json.Valid([]byte(text)) || strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return sqlclient.Bind(&o.query, "", text)
 	}
 	value, err := codec.FromJSON[codec.Raw]([]byte(text))

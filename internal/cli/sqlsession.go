@@ -73,12 +73,20 @@ func (s *session) print(statement string, first *cacheop.Rows, pages sqlclient.P
 	if opts.Format == output.Text && len(first.Columns) == 1 {
 		shape = sqlclient.Bare()
 	}
-	s.printed = true
-	if !s.terminal {
-		return output.StreamBlocks(s.out, reshape(pages, shape), opts)
+	return s.write(reshape(pages, shape), opts)
+}
+
+func (s *session) write(rows output.Rows, opts output.Options) error {
+	if s.printed && opts.Format == output.Table {
+		if _, err := io.WriteString(s.out, "\n"); err != nil {
+			return err
+		}
+	}
+	if s.printed = true; !s.terminal {
+		return output.StreamBlocks(s.out, rows, opts)
 	}
 	w := transform.NewWriter(s.out, runes.Map(harmless))
-	return cmp.Or(output.StreamBlocks(w, reshape(pages, shape), opts), w.Close())
+	return cmp.Or(output.StreamBlocks(w, rows, opts), w.Close())
 }
 
 func reshape(pages sqlclient.Pages, shape sqlclient.Shape) output.Rows {

@@ -105,6 +105,7 @@ func (sh shell) obey(ctx context.Context, entry string) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
+	sh.printed = false // the prompt sets results apart
 	for statement := range sqlclient.Split(entry) {
 		err := sh.run(ctx, statement.Text)
 		if err != nil && ctx.Err() != nil && !cacheop.Has(err, cacheop.Unknown) {

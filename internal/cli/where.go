@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"strings"
 
@@ -18,7 +19,7 @@ var (
 		`^\(|\w\(|::|\|\||\w\*\w`, // a group, a call, a cast or an operator
 		`\s[-+*/%]\s`,
 		`\s(AND|OR)\s`,
-		`(?i:^(-?[\d.]+|true|false|".*")\s+(and|or)\s)`, // unlike Tom and Jerry
+		`(?i:^(-?[\d.]+|true|false|".*")\s+(and|or|order|limit)\s)`, // unlike Tom and Jerry
 		`(?i:\s(and|or)\s.*\b(is|in|not|like|ilike|between)\b)`,
 		`(?i:^(current_(date|timestamp)\b|case\s+when\s))`,
 	}, "|"))
@@ -32,6 +33,9 @@ type choice struct {
 }
 
 func (c *choice) add(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("want a condition")
+	}
 	comparison, err := fieldop.ParseFilter(text)
 	if err != nil || looksLikeSQL(text) {
 		c.conditions = append(c.conditions, "("+text+"\n)") // it may end in a comment

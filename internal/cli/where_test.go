@@ -13,7 +13,7 @@ func TestWhereTellsComparisonsFromSQL(t *testing.T) {
 			`salary > 1000 AND name LIKE 'A%'`, `name = 'Ann'`, `a>1 and b<2`, `a = 1 and active`, `a = b or c is null`, `a<>1`,
 			`boss IS NULL`, `active`, `id IN (1, 2)`, `NOT a = 1`, `active and a = 1`, `lower(name) = ann`, `salary*2 > 10`,
 			`a - b > 0`, `a > b * 2`, `a > 12*1000`, `(salary > bonus)`, `d < now()`, `d < current_date`, `d > DATE '2024-01-01'`,
-			`"first name" = x`, `tags[1] = 2`,
+			`"first name" = x`, `tags[1] = 2`, `a > 1 order by a`,
 		},
 	} {
 		for _, text := range texts {

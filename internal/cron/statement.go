@@ -44,9 +44,9 @@ func (d Definition) completeStatement() (Definition, error) {
 }
 
 func checkStatement(statement string) error {
-	// Only these are sure not to run when EXPLAIN is put before them.
-	if verb := lex.Verb(statement); !lex.Writes(statement) && verb != "SELECT" && verb != "FROM" {
-		return fmt.Errorf("a schedule's statement writes or selects, but this one begins with %.40q", verb)
+	// These can be checked by putting EXPLAIN before them. With ANALYZE, that would run the statement.
+	if verb := lex.Verb(statement); !slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "SELECT", "FROM"}, verb) {
+		return fmt.Errorf("a schedule runs INSERT, UPDATE, DELETE, MERGE or SELECT, not %.40q", verb)
 	}
 	for _, parameter := range sqlclient.Parameters(statement) {
 		if !strings.EqualFold(parameter, scheduledParameter) {
