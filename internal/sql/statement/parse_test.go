@@ -196,7 +196,7 @@ func FuzzParse(f *testing.F) {
 
 // parametersOf takes the clauses backwards, which would number any ? that is left differently.
 func parametersOf(c *Change) []string {
-	clauses := []string{c.With, c.Source, c.Join, c.Action.Expressions()}
+	clauses := []string{c.With, c.Source, c.Join, c.Expressions()}
 	if c.OnConflict != nil {
 		clauses = append(clauses, c.OnConflict.Expressions())
 	}

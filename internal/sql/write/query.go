@@ -54,6 +54,9 @@ func (p *plan) needsRecord(s *step) bool {
 }
 
 func (p *plan) insertQuery(s *step) string {
+	if p.change.AllDefaults() && len(s.columns) == 0 {
+		return "SELECT NULL" // only to show: a row without values is known without a query
+	}
 	if p.change.Rows != nil {
 		rows := make([]string, len(s.rows))
 		for i := range rows {
@@ -61,7 +64,7 @@ func (p *plan) insertQuery(s *step) string {
 		}
 		return "SELECT * FROM (VALUES " + strings.Join(rows, ", ") + ")"
 	}
-	if s.named == 0 {
+	if s.named == 0 { // only to show: the source's names are not known
 		return selectFrom([]string{"*"}, "("+p.change.Source+")")
 	}
 	// DuckDB minds too few columns. Any that are too many come last, and are refused there.

@@ -21,7 +21,8 @@ type step struct {
 
 func (p *plan) step(a *statement.Action, source []string) (s step, err error) {
 	s = step{verb: a.Verb, where: a.Where}
-	if a.Verb != statement.Insert && a.Verb != statement.Update {
+	unknown := p.change.Verb == statement.Merge && takesSource(a) && source == nil
+	if unknown || (a.Verb != statement.Insert && a.Verb != statement.Update) {
 		return s, nil
 	}
 	if s.columns, err = p.columnsOf(a, source); err != nil {
@@ -90,7 +91,7 @@ func (p *plan) rowsOf(a *statement.Action, columns []int, source []string) ([][]
 
 // sourceRow refers to each of the source's columns.
 func (p *plan) sourceRow(count int, source []string) (row []statement.Expr) {
-	if p.change.Verb == statement.Insert || source == nil {
+	if p.change.Verb == statement.Insert {
 		for i := range count {
 			row = append(row, statement.Expr(positional(i)))
 		}

@@ -41,7 +41,7 @@ type Config struct {
 const (
 	patience   = 30 * time.Second // with conflicts, since the last commit
 	minBackoff = 200 * time.Microsecond
-	maxBackoff = 100 * time.Millisecond
+	maxBackoff = 250 * time.Millisecond
 )
 
 // A run is one execution of a statement.
@@ -102,16 +102,19 @@ var errOvertaken = errors.New("another writer came first")
 // persist evaluates and commits until nothing is pending.
 func (r *run) persist(ctx context.Context) error {
 	var stuck time.Time // since when nothing has been committed
-	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		before := len(r.done)
+	var backoff time.Duration
+	for {
+		before, began := len(r.done), time.Now()
 		if err := r.attempt(ctx); !errors.Is(err, errOvertaken) {
 			return err
 		}
 		if stuck.IsZero() || len(r.done) > before {
-			stuck, backoff = time.Now(), minBackoff
+			stuck, backoff = time.Now(), 0
 		} else if time.Since(stuck) > patience {
 			return cacheop.Failf(cacheop.Conflict, "other writers kept changing the statement's records for %v", patience)
 		}
+		// A pause much shorter than an attempt would only meet the same rivals again.
+		backoff = min(2*max(backoff, time.Since(began), minBackoff), maxBackoff)
 		if err := wait.For(ctx, rand.N(backoff)); err != nil {
 			return err
 		}

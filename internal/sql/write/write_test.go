@@ -56,6 +56,7 @@ func TestAsInDuckDB(t *testing.T) {
 	} {
 		clear(f.records["c"])
 		f.exec(seed)
+		f.query(must(write.Query(must(statement.Parse(text)).(*statement.Change), f.schema()))) // EXPLAIN must be able to bind it
 		text += " RETURNING id, n + 1, s"
 		want := f.plain("CREATE OR REPLACE TABLE t "+columns, seed, text, "FROM t")
 		changed, returned, err := f.run(text)
