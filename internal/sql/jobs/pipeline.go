@@ -1,0 +1,33 @@
+// Package jobs runs INSERT and SINK statements that have names and outlive their clients.
+package jobs
+
+import (
+	"context"
+
+	"github.com/grid/grid/internal/sql/connector"
+	"github.com/grid/grid/internal/sql/table"
+)
+
+// A Compile checks an INSERT or SINK statement against the present catalog, and readies it to run.
+type Compile func(ctx context.Context, statement string) (*Pipeline, error)
+
+// A Pipeline is a statement that is ready to run.
+type Pipeline struct {
+	Uses []string // the mappings, views and caches that it names
+
+	// Stream is the one that it reads, if any. The statement then makes its rows from each message
+	// by itself, so that how messages are batched does not matter.
+	Stream connector.Stream
+
+	// One of Cache and Table is the target.
+	Cache     *table.Schema
+	Table     connector.Table
+	Columns   []int // of the target, that the rows have
+	Overwrite bool
+
+	// Rows runs the query, and hands over pages of rows that have the target's types.
+	// It is given rows in place of the stream's.
+	Rows func(ctx context.Context, given []byte, take func(page []byte) error) error
+
+	Close func()
+}
