@@ -37,23 +37,37 @@ func (r *Router) copies(cache *catalog.Cache, partition int) (copies []affinity.
 
 // pick returns the node to ask.
 func (r *Router) pick(cache *catalog.Cache, partition int, prefer string) (*cluster.Member, error) {
-	if partition < 0 || partition >= cache.Partitions() {
-		return nil, noPartition(cache, partition)
+	node, _, err := r.candidates(cache, partition, prefer)
+	return node, err
+}
+
+// Readers returns the node that should read a partition, and then those that could in its place.
+func (r *Router) Readers(cache *catalog.Cache, partition int, prefer string) ([]string, error) {
+	node, names, err := r.candidates(cache, partition, prefer)
+	if err != nil {
+		return nil, err
 	}
-	names := r.Catalog.Owners(cache.Space, cache.Bucket(partition))
+	return names[slices.Index(names, node.Name):], nil
+}
+
+func (r *Router) candidates(cache *catalog.Cache, partition int, prefer string) (best *cluster.Member, names []string, _ error) {
+	if partition < 0 || partition >= cache.Partitions() {
+		return nil, nil, noPartition(cache, partition)
+	}
+	names = r.Catalog.Owners(cache.Space, cache.Bucket(partition))
 	if prefer != "" {
 		locations, err := r.Locations(cache, []int{partition}, prefer)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if len(locations[0].Nodes) > 0 {
 			names = locations[0].Nodes
 		}
 	}
 	if node, ok := r.Roster.First(names); ok {
-		return node, nil
+		return node, names, nil
 	}
-	return nil, cacheop.Failf(cacheop.Unavailable, "no node that holds partition %d of cache %s is alive", partition, cache.Name)
+	return nil, nil, cacheop.Failf(cacheop.Unavailable, "no node that holds partition %d of cache %s is alive", partition, cache.Name)
 }
 
 func noPartition(cache *catalog.Cache, partition int) error {

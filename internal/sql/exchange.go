@@ -5,16 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/grid/grid/internal/cacheop"
-	"github.com/grid/grid/internal/catalog"
-	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
-	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/ident"
-	"github.com/grid/grid/internal/protocol"
-	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/sql/plan"
-	"github.com/grid/grid/job"
 )
 
 // maxBroadcastBytes catches a table that has grown since the plan, or whose rows are large.
@@ -115,67 +108,4 @@ func (s *site) broadcasts() (map[int]broadcast, error) {
 		all[exchange] = broadcast{sp.columns, sp.rows, pages}
 	}
 	return all, nil
-}
-
-// fragments are the jobs of one stage.
-type fragments struct {
-	list  []*fragment
-	nodes [][]string // for each: its node, and those that should stand in for it
-}
-
-// share has give add a cache's partitions to the fragments of the nodes that should read them.
-// With no partitions, the local node is given none.
-func (fs *fragments) share(r *router.Router, cache *catalog.Cache, partitions []int, prefer string, give func(*fragment, []int)) error {
-	if len(partitions) == 0 {
-		give(fs.list[fs.on([]string{r.Local()})], nil)
-		return nil
-	}
-	locations, err := r.Locations(cache, partitions, prefer)
-	if err != nil {
-		return err
-	}
-	shares := map[int][]int{}
-	for _, l := range locations {
-		if len(l.Nodes) == 0 {
-			return cacheop.Failf(cacheop.Unavailable, "no node that holds partition %d of cache %s is alive", l.Partition, cache.Name)
-		}
-		at := fs.on(l.Nodes)
-		shares[at] = append(shares[at], l.Partition)
-	}
-	for at, own := range shares {
-		give(fs.list[at], own)
-	}
-	return nil
-}
-
-// on returns the fragment of the first of some nodes.
-func (fs *fragments) on(nodes []string) int {
-	at := slices.IndexFunc(fs.nodes, func(others []string) bool { return others[0] == nodes[0] })
-	if at < 0 {
-		at, fs.list, fs.nodes = len(fs.list), append(fs.list, &fragment{}), append(fs.nodes, nodes)
-	}
-	return at
-}
-
-// dispatch runs fragments as jobs, and hands over one outcome for each.
-func (s *Service) dispatch(ctx context.Context, jobs *fragments, pinned bool, accept func(*outcome) error) error {
-	stage := dispatch.Stage{Name: "fragment", Step: protocol.StepSQL, Accept: func(_ string, result protocol.Result) error {
-		o, err := codec.Unmarshal[outcome](result.Value)
-		if err != nil {
-			return err
-		} else if o.Failure != nil {
-			return o.Failure
-		}
-		return accept(&o)
-	}}
-	for i, f := range jobs.list {
-		arg, err := codec.Marshal(f)
-		if err != nil {
-			return err
-		}
-		stage.Jobs.Args = append(stage.Jobs.Args, arg)
-		stage.Jobs.Placements = append(stage.Jobs.Placements, job.Placement{Nodes: jobs.nodes[i], InOrder: true, Pinned: pinned})
-	}
-	work := protocol.Work{Call: ident.New(), Lane: protocol.LaneCall}
-	return s.Dispatcher.RunStage(ctx, dispatch.Plan{Work: work, Nodes: cluster.Filter{Keepers: true}, Retries: protocol.DefaultRetries}, stage)
 }

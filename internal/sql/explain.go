@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
@@ -29,7 +30,7 @@ func (t *trace) received(exchange int, o *outcome, rows *spool) {
 		for page := range rows.all() {
 			count += countRows(page)
 		}
-		line := fmt.Sprintf("%s sent %d rows (%s) in %v%s", o.Node, count, humanize.IBytes(uint64(rows.bytes)), o.Took.Round(10*time.Microsecond), through(o.Index))
+		line := fmt.Sprintf("%s sent %s (%s) in %v%s", o.Node, english.Plural(count, "row", ""), humanize.IBytes(uint64(rows.bytes)), o.Took.Round(10*time.Microsecond), through(o.Index))
 		t.exchanges[exchange] = append(t.exchanges[exchange], line)
 	}
 }
@@ -108,7 +109,7 @@ func (s *selection) steps(ctx context.Context, analyze bool) (lines []string, er
 	}
 	lines = append(lines, fmt.Sprintf("On %s, the node that was asked:", s.Self.Name))
 	if lines = append(lines, s.queryLines(&s.plan.Final)...); analyze {
-		lines = append(lines, fmt.Sprintf("  gave %d rows in %s", given, s.trace.final))
+		lines = append(lines, fmt.Sprintf("  gave %s in %s", english.Plural(given, "row", ""), s.trace.final))
 	}
 	return lines, nil
 }

@@ -68,14 +68,19 @@ func (s *Service) RunFragment(ctx context.Context, arg codec.Raw) (codec.Raw, er
 	if err != nil {
 		return nil, err
 	}
-	began, o := time.Now(), outcome{Node: s.Self.Name}
+	return codec.Marshal(s.runFragment(ctx, &f))
+}
+
+func (s *Service) runFragment(ctx context.Context, f *fragment) *outcome {
+	var err error
+	began, o := time.Now(), &outcome{Node: s.Self.Name}
 	if f.Survey != nil {
 		o.Shape, err = s.shapes.Of(ctx, &f.Survey.Cache, f.Survey.Partitions)
 	} else {
-		err = s.runTasks(ctx, &f, &o)
+		err = s.runTasks(ctx, f, o)
 	}
 	o.Failure, o.Took = cacheop.AsFailure(err, cacheop.Invalid), time.Since(began)
-	return codec.Marshal(o)
+	return o
 }
 
 // runTasks delivers each page but a task's last, which travels with the outcome.
@@ -100,6 +105,10 @@ func (s *Service) runTasks(ctx context.Context, f *fragment, o *outcome) error {
 }
 
 func (s *Service) send(ctx context.Context, asker string, page *delivery) error {
+	if asker == s.Self.ID {
+		_, err := s.receive(ctx, page)
+		return err
+	}
 	ctx, cancel := s.Router.Roster.While(ctx, asker, deliveryTimeout)
 	defer cancel()
 	_, err := deliver.Call(ctx, s.Bus, asker, page)

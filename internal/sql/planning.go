@@ -42,10 +42,13 @@ func (s *selection) makePlan(ctx context.Context) error {
 		names[i] = t.Name
 	}
 	began := time.Now()
-	if s.tables, err = s.resolve(ctx, names, s.recent && len(names) == 1); err != nil {
+	if s.tables, err = s.resolve(ctx, names, s.recent && len(names) == 1 && s.target == nil); err != nil {
 		return err
 	}
-	if len(names) == 1 && s.recent && s.tables[0] != s.target && s.tables[0].Inferred() {
+	if at := slices.Index(names, statement.Name{Table: write.Given}); at >= 0 {
+		s.tables[at] = s.tables[at].with(s.given)
+	}
+	if len(names) == 1 && s.target == nil && s.recent && s.tables[0].Inferred() {
 		known, _ := s.schemas.Peek(s.tables[0].cache.Name)
 		s.recent = known.value != s.tables[0] || known.made.Before(began)
 	} else {

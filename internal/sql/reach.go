@@ -19,11 +19,13 @@ func (s *session) reach(t *schema) ([]int, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cache %s: %w", t.Cache.Name, err)
 	}
-	if !s.query.Local && !(s.Self.Lone && s.preference.Strict()) {
-		return partitions, nil
+	if s.preference.Strict() { // this names all the partitions that its nodes lack
+		if _, err := s.Router.Locations(t.cache, partitions, s.query.Prefer); err != nil {
+			return nil, err
+		}
 	}
-	if _, err := s.Router.Locations(t.cache, partitions, s.query.Prefer); err != nil {
-		return nil, err
+	if !s.query.Local {
+		return partitions, nil
 	}
 	return slices.DeleteFunc(partitions, func(partition int) bool {
 		owner, ok := s.Router.Roster.First(s.Router.Catalog.Owners(t.cache.Space, partition))

@@ -21,12 +21,26 @@ const recentShape = time.Second
 type schema struct {
 	*table.Schema
 	cache       *catalog.Cache
+	shape       *table.Shape // if they are inferred
 	fingerprint string
 }
 
 func newSchema(cache *catalog.Cache, shape *table.Shape) *schema {
 	columns := table.New(cache.Info, shape)
-	return &schema{columns, cache, columns.Fingerprint()}
+	return &schema{columns, cache, shape, columns.Fingerprint()}
+}
+
+// with returns the schema that also fits some records which are yet to be written.
+func (t *schema) with(records []cacheop.State) *schema {
+	if !t.Inferred() || len(records) == 0 {
+		return t
+	}
+	shape := &table.Shape{}
+	shape.Merge(t.shape)
+	for i := range records {
+		shape.Add(t.cache.Info, &records[i])
+	}
+	return newSchema(t.cache, shape)
 }
 
 // find returns the cache with a name, or else the only one whose name differs in case.

@@ -101,14 +101,19 @@ func bind(parameters []string, args []cacheop.Arg) (duck.Args, error) {
 			position++
 			name = strconv.Itoa(position)
 		}
-		if bound[name] != nil || !slices.Contains(parameters, name) {
-			return nil, fmt.Errorf("the statement has %d parameters, and none is left for the argument $%s", len(parameters), name)
+		if bound[name] != nil {
+			return nil, fmt.Errorf("the parameter $%s has two arguments", name)
 		}
 		bound[name] = arg.Value
 	}
 	for _, name := range parameters {
 		if bound[name] == nil {
 			return nil, fmt.Errorf("the parameter $%s has no argument", name)
+		}
+	}
+	for name := range bound {
+		if !slices.Contains(parameters, name) {
+			return nil, fmt.Errorf("the statement has no parameter for the argument $%s", name)
 		}
 	}
 	return bound, nil
