@@ -6,24 +6,20 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"iter"
 
-	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/sql/connector/source"
 	"github.com/grid/grid/internal/sql/object"
-	"github.com/grid/grid/internal/sql/plan"
 )
 
-// Pages are pages of whole rows, which the reader may keep. An error is the last thing yielded.
-type Pages = iter.Seq2[[]byte, error]
-
-// A Request is what a query wants of a table.
-type Request struct {
-	Columns []int // of the mapping; with none, each row is empty
-
-	// Conditions hold for all rows that matter. The query checks them too, so a table may ignore any.
-	Conditions []plan.Condition
-	Args       map[string]codec.Raw
-}
+// What tables take and give is declared where each kind of source can import it.
+type (
+	Pages    = source.Pages
+	Request  = source.Request
+	Message  = source.Message
+	Resource = source.Resource
+)
 
 // A Table is an open mapping. Replacing its connection leaves it alone.
 type Table interface {
@@ -55,12 +51,6 @@ type Stream interface {
 	Follow(ctx context.Context, after uint64, most int) iter.Seq2[[]Message, error]
 }
 
-// A Message is one of a stream's.
-type Message struct {
-	Position uint64
-	Row      []byte // of all the mapping's columns, unless there is an error
-
-	Err     error // why it has no row
-	Subject string
-	Data    []byte
-}
+// Transient reports whether an error is an outage, so that the same call may succeed later.
+// A Write that fails so has written nothing.
+func Transient(err error) bool { return errors.Is(err, source.ErrOutage) }
