@@ -38,6 +38,9 @@ func (t Token) Is(text string) bool {
 	return (t.Kind == Word || t.Kind == Symbol) && strings.EqualFold(t.Text, text)
 }
 
+// IsName reports whether the token can name something.
+func (t Token) IsName() bool { return t.Kind == Word || (t.Kind == Quoted && t.Text != `""`) }
+
 // Unquoted returns a name, or a string in plain single quotes, without its quotes.
 func (t Token) Unquoted() string {
 	if quote := t.Text[:1]; t.Kind == Quoted || (t.Kind == String && quote == "'") {
@@ -171,7 +174,7 @@ func inWord(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || isDigit(c) || c == '_' || c == '$' || c >= 0x80
 }
 
-var afterWith = []string{"SELECT", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "INSERT", "UPDATE", "DELETE", "MERGE"}
+var afterWith = []string{"SELECT", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "INSERT", "SINK", "UPDATE", "DELETE", "MERGE"}
 
 // Verb returns, in upper case, the keyword that says what a statement does. It looks past WITH.
 func Verb(statement string) string {
@@ -200,7 +203,7 @@ func Verb(statement string) string {
 // Writes reports whether a statement may change records or the catalog.
 func Writes(statement string) bool {
 	switch Verb(statement) {
-	case "INSERT", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "CREATE", "DROP":
+	case "INSERT", "SINK", "UPDATE", "DELETE", "MERGE", "TRUNCATE", "CREATE", "ALTER", "DROP":
 		return true
 	}
 	return false

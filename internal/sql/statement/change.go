@@ -15,7 +15,7 @@ const (
 	Fail    Verb = "ERROR"
 )
 
-// A Change is an INSERT, UPDATE, DELETE or MERGE. In the text of its clauses every ? has become
+// A Change is an INSERT, SINK, UPDATE, DELETE or MERGE. In the text of its clauses every ? has become
 // $1, $2 and so on, so that they can be moved and repeated.
 type Change struct {
 	Action
@@ -25,6 +25,9 @@ type Change struct {
 	Alias     string // by default the table's own name
 	Source    string // INSERT's query, if it has no Rows; UPDATE's FROM; DELETE's or MERGE's USING
 	Returning string
+
+	// Sink makes an INSERT replace whole records. Of two rows with one key, the last wins.
+	Sink bool
 
 	// Of an INSERT that says what to do if a key exists.
 	OnConflict *Action
@@ -68,6 +71,9 @@ func (p *parser) change() *Change {
 	switch {
 	case p.accept("INSERT"):
 		p.insert(c)
+	case p.accept("SINK"):
+		c.Sink = true
+		p.insert(c)
 	case p.accept("UPDATE"):
 		p.target(c)
 		p.expect("SET")
@@ -79,7 +85,7 @@ func (p *parser) change() *Change {
 	case p.accept("MERGE", "INTO"):
 		p.merge(c)
 	default:
-		p.missing("INSERT INTO, UPDATE, DELETE FROM or MERGE INTO")
+		p.missing("INSERT INTO, SINK INTO, UPDATE, DELETE FROM or MERGE INTO")
 	}
 	if p.accept("RETURNING") {
 		c.Returning = p.returning()
@@ -93,7 +99,7 @@ func (p *parser) target(c *Change) {
 }
 
 func (p *parser) alias(otherwise string) string {
-	if p.accept("AS") || (isName(p.peek(0)) && !p.atClause() && !p.atAny("SET", "USING", "ON", "JOIN")) {
+	if p.accept("AS") || (p.peek(0).IsName() && !p.atClause() && !p.atAny("SET", "USING", "ON", "JOIN")) {
 		return p.name()
 	}
 	return otherwise

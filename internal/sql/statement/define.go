@@ -4,16 +4,30 @@ import (
 	"strings"
 
 	"github.com/grid/grid/internal/sql/lex"
+	"github.com/grid/grid/internal/sql/object"
 )
 
 func (p *parser) create() Statement {
+	first, replace := p.peek(0), p.accept("OR", "REPLACE")
 	switch {
+	case p.accept("MAPPING"), p.accept("EXTERNAL", "MAPPING"):
+		return p.createMapping(replace)
+	case p.accept("DATA", "CONNECTION"):
+		return p.createConnection(replace)
+	case p.accept("VIEW"):
+		return p.createView(replace)
+	case p.accept("TYPE"):
+		return p.createType(replace)
+	case p.accept("SNAPSHOT"):
+		return p.createSnapshot(replace)
+	case replace && p.atAny("TABLE", "INDEX", "JOB"):
+		p.failAt(first, "CREATE OR REPLACE %s is not supported; use DROP ... IF EXISTS, and then CREATE", p.keyword())
 	case p.accept("TABLE"):
 		return p.createTable()
 	case p.accept("INDEX"):
 		return p.createIndex()
-	case p.at("OR", "REPLACE"):
-		p.fail("CREATE OR REPLACE is not supported; use DROP ... IF EXISTS, and then CREATE")
+	case p.accept("JOB"):
+		return p.createJob()
 	case p.atAny("TEMP", "TEMPORARY", "LOCAL"):
 		p.fail("temporary tables are not supported, as there are no sessions; use WITH, or create a table and drop it")
 	case p.at("UNIQUE"):
@@ -26,9 +40,9 @@ func (p *parser) create() Statement {
 
 func (p *parser) refuseObject(verb string) {
 	if p.atAny("SCHEMA", "NAMESPACE") {
-		p.fail("%s %s is not supported; use gridctl namespace", verb, strings.ToUpper(p.peek(0).Text))
+		p.fail("%s %s is not supported; use gridctl namespace", verb, p.keyword())
 	}
-	p.fail("%s %.40s is not supported: there are only tables and indexes", verb, strings.ToUpper(p.peek(0).Text))
+	p.fail("%s %s is not supported: use TABLE, INDEX, MAPPING, DATA CONNECTION, VIEW, TYPE, JOB or SNAPSHOT", verb, p.keyword())
 }
 
 func (p *parser) createTable() *CreateTable {
@@ -100,7 +114,7 @@ func (p *parser) createIndex() *CreateIndex {
 }
 
 func (p *parser) indexColumn() string {
-	if !isName(p.peek(0)) || !isAny(p.peek(1), ",", ")", "ASC", "DESC") {
+	if !p.peek(0).IsName() || !isAny(p.peek(1), ",", ")", "ASC", "DESC") {
 		p.fail("an index is on plain columns, not on expressions")
 	}
 	name := p.name()
@@ -116,13 +130,25 @@ func (p *parser) drop() (s Statement) {
 		s = &DropTable{IfExists: p.accept("IF", "EXISTS"), Table: p.table()}
 	case p.accept("INDEX"):
 		s = &DropIndex{IfExists: p.accept("IF", "EXISTS"), Name: p.name()}
+	case p.accept("MAPPING"), p.accept("EXTERNAL", "MAPPING"):
+		s = p.dropObject(object.KindMapping)
+	case p.accept("DATA", "CONNECTION"):
+		s = p.dropObject(object.KindConnection)
+	case p.accept("VIEW"):
+		s = p.dropObject(object.KindView)
+	case p.accept("TYPE"):
+		s = p.dropObject(object.KindType)
+	case p.accept("JOB"):
+		s = p.dropJob()
+	case p.accept("SNAPSHOT"):
+		s = &DropSnapshot{IfExists: p.accept("IF", "EXISTS"), Name: p.objectName()}
 	default:
 		p.refuseObject("DROP")
 	}
 	if p.at(",") {
 		p.fail("drop one at a time")
 	} else if p.atAny("CASCADE", "RESTRICT") {
-		p.next++ // they are the same where nothing can depend on anything
+		p.next++ // what is in use is refused either way, with the name of its user
 	}
 	return s
 }

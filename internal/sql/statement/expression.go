@@ -118,7 +118,7 @@ func Mentions(text, name string) bool {
 		if found && !t.Is(".") {
 			break
 		}
-		found = isName(t) && strings.EqualFold(t.Unquoted(), name)
+		found = t.IsName() && strings.EqualFold(t.Unquoted(), name)
 	}
 	return found
 }

@@ -1,6 +1,43 @@
 package statement
 
+import (
+	"slices"
+	"strings"
+)
+
+// Plain takes apart an INSERT, INSERT OR REPLACE or SINK that has no clause but its query or its
+// VALUES. The query runs by itself.
+func (c *Change) Plain() (columns []string, query string, overwrite, ok bool) {
+	replace := c.OnConflict != nil && c.OnConflict.Verb == Update && c.OnConflict.Rows == nil
+	defaults := c.AllDefaults() || slices.ContainsFunc(c.Rows, func(row []Expr) bool { return slices.Contains(row, Default) })
+	if c.Verb != Insert || (c.OnConflict != nil && !replace) || c.Returning != "" || c.ByName || defaults {
+		return nil, "", false, false
+	}
+	if query = c.Source; c.Rows != nil {
+		query = valuesOf(c.Rows)
+	}
+	if c.With != "" {
+		query = c.With + " SELECT * FROM (" + query + ")" // it may have a WITH of its own
+	}
+	return c.Columns, query, replace || c.Sink, true
+}
+
+func valuesOf(rows [][]Expr) string {
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		values := make([]string, len(row))
+		for j, value := range row {
+			values[j] = string(value)
+		}
+		texts[i] = "(" + strings.Join(values, ", ") + ")"
+	}
+	return "VALUES " + strings.Join(texts, ", ")
+}
+
 func (p *parser) insert(c *Change) {
+	if c.Sink && p.at("OR") {
+		p.missing("INTO")
+	}
 	if p.accept("OR", "REPLACE") {
 		c.OnConflict = &Action{Verb: Update}
 	} else if p.accept("OR", "IGNORE") {
@@ -27,7 +64,7 @@ func (p *parser) byName() bool { return !p.accept("BY", "POSITION") && p.accept(
 
 // atColumns tells a list of columns from a query in parentheses.
 func (p *parser) atColumns() bool {
-	return p.at("(") && isName(p.peek(1)) && isAny(p.peek(2), ",", ")")
+	return p.at("(") && p.peek(1).IsName() && isAny(p.peek(2), ",", ")")
 }
 
 func (p *parser) inserted(c *Change) {
@@ -66,7 +103,9 @@ func (p *parser) atConflict() bool {
 }
 
 func (p *parser) onConflict(c *Change) {
-	if c.OnConflict != nil {
+	if c.Sink {
+		p.fail("SINK replaces what it finds; for ON CONFLICT use INSERT")
+	} else if c.OnConflict != nil {
 		p.fail("use either OR REPLACE, OR IGNORE or ON CONFLICT")
 	}
 	if p.expect("ON", "CONFLICT"); p.at("(") {

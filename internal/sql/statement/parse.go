@@ -10,7 +10,11 @@ import (
 func Parse(text string) (Statement, error) {
 	p := newParser(text)
 	s := p.statement()
-	if !p.done() {
+	switch {
+	case p.done():
+	case p.secretive():
+		p.missing("the end")
+	default:
 		p.fail("%s is not supported here", p.found())
 	}
 	if p.err != nil {
@@ -33,14 +37,16 @@ func (p *parser) statement() Statement {
 		return p.show()
 	case p.accept("CREATE"):
 		return p.create()
+	case p.accept("ALTER", "JOB"):
+		return p.alterJob()
 	case p.accept("DROP"):
 		return p.drop()
 	case p.accept("TRUNCATE"):
 		p.accept("TABLE")
 		return &Truncate{p.table()}
 	default:
-		verb := strings.ToUpper(p.peek(0).Text)
-		p.fail("%.40s is not supported: %s", verb, reason(verb))
+		verb := p.keyword()
+		p.fail("%s is not supported: %s", verb, reason(verb))
 	}
 	return nil
 }
@@ -66,14 +72,14 @@ func reason(verb string) string {
 	case "VACUUM", "ANALYZE", "ANALYSE", "CHECKPOINT":
 		return "caches need no upkeep"
 	default:
-		return "use SELECT, INSERT, UPDATE, DELETE, MERGE, CREATE, DROP, TRUNCATE, SHOW, DESCRIBE or EXPLAIN"
+		return "use SELECT, INSERT, SINK, UPDATE, DELETE, MERGE, CREATE, ALTER JOB, DROP, TRUNCATE, SHOW, DESCRIBE or EXPLAIN"
 	}
 }
 
 var queryVerbs = []string{"SELECT", "FROM", "VALUES", "TABLE", "WITH", "PIVOT", "PIVOT_WIDER", "UNPIVOT", "PIVOT_LONGER"}
 
 func (p *parser) atQuery() bool  { return p.at("(") || p.atAny(queryVerbs...) }
-func (p *parser) atChange() bool { return p.atAny("INSERT", "UPDATE", "DELETE", "MERGE") }
+func (p *parser) atChange() bool { return p.atAny("INSERT", "SINK", "UPDATE", "DELETE", "MERGE") }
 
 func (p *parser) changeFollows() bool { return lex.Writes(p.text[p.peek(0).At:]) }
 
@@ -103,27 +109,37 @@ func (p *parser) explain() *Explain {
 	case p.atChange(), p.atQuery(), p.at("SUMMARIZE"):
 		e.Of = p.statement()
 	default:
-		p.fail("EXPLAIN is for SELECT, INSERT, UPDATE, DELETE and MERGE")
+		p.fail("EXPLAIN is for SELECT, INSERT, SINK, UPDATE, DELETE and MERGE")
 	}
 	return e
 }
 
+// listings has what SHOW lists, by the words that ask for it.
+var listings = map[string]string{
+	"NAMESPACES": "NAMESPACES", "SCHEMAS": "NAMESPACES", "TABLES": "TABLES", "ALL TABLES": "TABLES", "INDEXES": "INDEXES",
+	"MAPPINGS": "MAPPINGS", "EXTERNAL MAPPINGS": "MAPPINGS", "VIEWS": "VIEWS", "TYPES": "TYPES",
+	"JOBS": "JOBS", "SNAPSHOTS": "SNAPSHOTS", "DATA CONNECTIONS": "DATA CONNECTIONS",
+}
+
 func (p *parser) show() Statement {
+	for words, what := range listings {
+		if p.accept(strings.Fields("SHOW " + words)...) {
+			return &Show{What: what}
+		}
+	}
+	if p.accept("SHOW", "RESOURCES") {
+		p.expect("FOR")
+		return &Show{What: "RESOURCES", For: p.objectName()}
+	}
 	verb, listing := p.next, p.at("SHOW")
-	p.next++
-	switch {
-	case listing && (p.accept("NAMESPACES") || p.accept("SCHEMAS")):
-		return &Show{"NAMESPACES"}
-	case listing && (p.accept("TABLES") || p.accept("ALL", "TABLES")):
-		return &Show{"TABLES"}
-	case listing && p.accept("INDEXES"):
-		return &Show{"INDEXES"}
+	switch p.next++; {
 	case p.accept("TABLE"), !listing && !p.atQuery():
 		return &Describe{p.table()}
 	case p.atQuery():
 		p.next = verb
 		return p.query()
 	}
-	p.fail("SHOW lists NAMESPACES, TABLES or INDEXES; for a table's columns use DESCRIBE")
+	p.fail("SHOW lists NAMESPACES, TABLES, INDEXES, MAPPINGS, VIEWS, TYPES, JOBS, SNAPSHOTS, DATA CONNECTIONS " +
+		"or RESOURCES FOR a connection; for a table's columns use DESCRIBE")
 	return nil
 }

@@ -16,6 +16,7 @@ type parser struct {
 	numbers map[int]string // of the parameters written with ?, by their offset
 	next    int
 	err     *Error
+	hushed  bool // what comes next may be an option's value
 }
 
 func newParser(text string) *parser {
@@ -67,8 +68,6 @@ func (p *parser) atAny(words ...string) bool { return isAny(p.peek(0), words...)
 
 func isAny(t lex.Token, words ...string) bool { return slices.ContainsFunc(words, t.Is) }
 
-func isName(t lex.Token) bool { return t.Kind == lex.Word || (t.Kind == lex.Quoted && t.Text != `""`) }
-
 // accept steps over these words if they come next.
 func (p *parser) accept(words ...string) bool {
 	found := p.at(words...)
@@ -87,11 +86,25 @@ func (p *parser) expect(words ...string) {
 func (p *parser) missing(what string) { p.fail("expected %s, but found %s", what, p.found()) }
 
 func (p *parser) found() string {
-	if p.done() {
+	switch {
+	case p.done():
 		return "the end"
+	case p.secretive():
+		return "something else"
 	}
 	return fmt.Sprintf("%.40q", p.peek(0).Text)
 }
+
+// keyword returns the next token as a message names a statement by it.
+func (p *parser) keyword() string {
+	if p.secretive() {
+		return "..."
+	}
+	return fmt.Sprintf("%.40s", strings.ToUpper(p.peek(0).Text))
+}
+
+// secretive reports whether a message must not quote the next token.
+func (p *parser) secretive() bool { return p.hushed || lex.Secret(p.text) }
 
 func (p *parser) fail(format string, args ...any) { p.failAt(p.peek(0), format, args...) }
 
@@ -103,7 +116,7 @@ func (p *parser) failAt(t lex.Token, format string, args ...any) {
 
 func (p *parser) name() string {
 	t := p.peek(0)
-	if !isName(t) {
+	if !t.IsName() {
 		p.missing("a name")
 		return ""
 	}

@@ -2,11 +2,12 @@
 // It is pure.
 //
 // Expressions and queries stay text, for DuckDB to judge. Every other token is either understood or
-// refused: no clause is ever passed over.
+// refused: no clause is ever passed over. An error never quotes an option's value, nor any of a
+// CREATE DATA CONNECTION.
 package statement
 
-// A Statement is a pointer to a [Select], [Explain], [Show], [Describe], [CreateTable], [DropTable],
-// [Truncate], [CreateIndex], [DropIndex] or [Change].
+// A Statement is a pointer to a [Select], a [Change], or one of the types that are named after
+// their first words, such as [Show] and [CreateTable].
 type Statement interface{ statement() }
 
 // A Name is a table's, as written but without quotes.
@@ -35,7 +36,8 @@ type Explain struct {
 
 // A Show lists a part of the catalog.
 type Show struct {
-	What string // NAMESPACES, TABLES or INDEXES
+	What string // NAMESPACES, TABLES, INDEXES, MAPPINGS, VIEWS, TYPES, JOBS, SNAPSHOTS, DATA CONNECTIONS or RESOURCES
+	For  string // the data connection whose RESOURCES they are
 }
 
 // A Describe lists a table's columns.
