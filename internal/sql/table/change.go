@@ -36,7 +36,7 @@ func (s *Schema) change(columns []int, cells []codec.Raw) (c change, err error) 
 		if role > valRole {
 			return c, fmt.Errorf("cache %s: the column %s cannot be set", s.Cache.Name, name)
 		}
-		if slices.Contains(columns[:i], col) {
+		if slices.Contains(columns[:i], col) || (role == valRole && c.whole != nil) {
 			return c, fmt.Errorf("cache %s: the column %s is set twice", s.Cache.Name, column.Quote(name))
 		}
 		set, err := s.setting(col, cells[i])

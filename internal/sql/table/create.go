@@ -73,13 +73,19 @@ func (s *Schema) keyOf(c change) (affinity.Key, error) {
 		}
 	}
 	if part := slices.Index(given, false); part >= 0 {
-		name := Key
-		if len(s.Cache.Key) > 0 && Nameable(s.Cache.Key[part]) {
-			name = s.Cache.Key[part]
-		}
-		return nil, fmt.Errorf("cache %s: a record needs a key; give the column %s a value", s.Cache.Name, column.Quote(name))
+		return nil, fmt.Errorf("cache %s: a record needs a key; give the column %s a value", s.Cache.Name, column.Quote(s.columnFor(part)))
 	}
 	return key, nil
+}
+
+// columnFor returns the name of the first column that gives a part of the key.
+func (s *Schema) columnFor(part int) string {
+	for col, c := range s.Columns {
+		if own, ok := s.Part(col); ok && own == part {
+			return c.Name
+		}
+	}
+	return Key
 }
 
 // partsOf returns the parts of a key that one cell gives.
@@ -131,7 +137,7 @@ func (s *Schema) assemble(key affinity.Key, c change) (codec.Raw, error) {
 		case role != partRole && role != fieldRole:
 			continue
 		}
-		fields.add(msgp.AppendString(make([]byte, 0, 32), s.Columns[col].Name), stored)
+		fields.add(msgp.AppendString(make([]byte, 0, 32), s.Columns[col].Source()), stored)
 	}
 	return fields.record(), nil
 }

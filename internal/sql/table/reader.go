@@ -57,7 +57,7 @@ func (s *Schema) Reader(columns []int) *Reader {
 		src := source{Column: &s.Columns[col], index: col, role: s.role(col)}
 		src.part, _ = s.Part(col)
 		if src.role == fieldRole || src.role == partRole {
-			name := fold(src.Name)
+			name := fold(src.Source())
 			if r.fields[name] == nil {
 				r.fields[name] = new(field)
 			}

@@ -23,8 +23,10 @@ var hiddenRoles = map[string]role{
 }
 
 func (s *Schema) role(col int) role {
-	name := s.Columns[col].Name
+	name := s.Columns[col].Source()
 	switch {
+	case s.Foreign && !s.Columns[col].Hidden:
+		return fieldRole
 	case reserved(name):
 		return hiddenRoles[name]
 	case s.partNamed(name) >= 0:

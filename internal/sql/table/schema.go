@@ -32,8 +32,12 @@ const (
 // A Column is one of a table's.
 type Column struct {
 	cacheop.Column
-	Hidden bool `json:"hidden,omitempty"` // from SELECT *
+	Hidden   bool   `json:"hidden,omitempty"`   // from SELECT *
+	External string `json:"external,omitempty"` // what a mapping's column stands for
 }
+
+// Source returns the name of the field, part of the key or hidden column that the column reads and writes.
+func (c *Column) Source() string { return cmp.Or(c.External, c.Name) }
 
 func newColumn(name string, t column.Type) Column {
 	return Column{Column: cacheop.Column{Column: column.Column{Name: name, Type: t}}}
@@ -41,15 +45,18 @@ func newColumn(name string, t column.Type) Column {
 
 // A Schema is the columns of a cache. It never changes, and is safe for concurrent use.
 type Schema struct {
+	Name    string       `json:"name"` // by which SQL knows the table; the cache's, unless a mapping has another
 	Cache   cacheop.Info `json:"cache"`
-	Columns []Column     `json:"columns"`         // the visible ones first
-	Empty   bool         `json:"empty,omitempty"` // it was inferred from no records
-	Wide    bool         `json:"wide,omitempty"`  // the records have too many fields for any to get a column
+	Columns []Column     `json:"columns"`           // the visible ones first
+	Empty   bool         `json:"empty,omitempty"`   // it was inferred from no records
+	Wide    bool         `json:"wide,omitempty"`    // the records have too many fields for any to get a column
+	Mapped  bool         `json:"mapped,omitempty"`  // see [Mapped]
+	Foreign bool         `json:"foreign,omitempty"` // see [Foreign]
 }
 
 // New returns the schema that a cache declares, or else the one that the shape of its records implies.
 func New(info *cacheop.Info, shape *Shape) *Schema {
-	s := &Schema{Cache: *info}
+	s := &Schema{Name: info.Name, Cache: *info}
 	if s.Inferred() {
 		s.infer(cmp.Or(shape, &Shape{}))
 	} else {
@@ -67,7 +74,10 @@ func (s *Schema) declare() {
 	s.complete(func(int) column.Type { return varchar }, anyJSON)
 }
 
-var varchar = column.Type{Kind: column.Varchar}
+var (
+	varchar  = column.Type{Kind: column.Varchar}
+	varchars = column.Type{Kind: column.List, Elem: new(varchar)}
+)
 
 // complete puts the key columns that are missing first, and the hidden columns last.
 func (s *Schema) complete(partType func(part int) column.Type, val column.Type) {
@@ -77,7 +87,7 @@ func (s *Schema) complete(partType func(part int) column.Type, val column.Type) 
 			s.Columns = slices.Insert(s.Columns, 0, newColumn(name, partType(part)))
 		}
 	}
-	key := column.Type{Kind: column.List, Elem: &column.Type{Kind: column.Varchar}}
+	key := varchars
 	if s.Parts() == 1 {
 		key = partType(0)
 		if named := s.keyColumns(); len(named) == 1 {
@@ -87,6 +97,10 @@ func (s *Schema) complete(partType func(part int) column.Type, val column.Type) 
 	unnamed := len(s.keyColumns()) < s.Parts()
 	s.add(Key, key, !fieldless || !unnamed)
 	s.add(Val, val, !fieldless)
+	s.addMetadata()
+}
+
+func (s *Schema) addMetadata() {
 	s.add(Generation, column.Type{Kind: column.BigInt}, true)
 	s.add(Expires, column.Type{Kind: column.BigInt}, true)
 	s.add(Partition, column.Type{Kind: column.Integer}, true)
@@ -142,9 +156,9 @@ func (s *Schema) Parts() int { return max(1, len(s.Cache.Key)) }
 
 // Part returns which part of the key a column is. [Key] is part 0 of a key that has no other.
 func (s *Schema) Part(col int) (part int, ok bool) {
-	name := s.Columns[col].Name
-	if reserved(name) {
-		return 0, name == Key && s.Parts() == 1
+	name := s.Columns[col].Source()
+	if s.Foreign || reserved(name) {
+		return 0, name == Key && s.Parts() == 1 && !s.Foreign
 	}
 	part = s.partNamed(name)
 	return max(part, 0), part >= 0
@@ -166,11 +180,11 @@ func (s *Schema) AffinityParts() []int {
 	return parts
 }
 
-// Fingerprint is the same for two schemas if their cache IDs, key shapes and columns are.
+// Fingerprint is the same for two schemas if their caches, key shapes and columns are.
 func (s *Schema) Fingerprint() string {
-	text := fmt.Appendf(nil, "%q %q %q %v", s.Cache.ID, s.Cache.Key, s.Cache.Affinity, s.Cache.Replicated)
+	text := fmt.Appendf(nil, "%q %q %q %q %v", s.Cache.Name, s.Cache.ID, s.Cache.Key, s.Cache.Affinity, s.Cache.Replicated)
 	for _, c := range s.Columns {
-		text = fmt.Appendf(text, " %q %q %v %q %v", c.Name, c.Type, c.NotNull, c.Default, c.Hidden)
+		text = fmt.Appendf(text, " %q %q %q %v %q %v", c.Name, c.Source(), c.Type, c.NotNull, c.Default, c.Hidden)
 	}
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:12])

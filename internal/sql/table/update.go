@@ -45,7 +45,7 @@ func (s *Schema) overlay(record codec.Raw, settings []setting) (codec.Raw, error
 	fields := fieldList{body: make([]byte, 0, len(record))}
 	done := make([]bool, len(settings))
 	for name, v := range old.entries() {
-		switch at := slices.IndexFunc(settings, func(set setting) bool { return name.named(s.Columns[set.col].Name) }); {
+		switch at := slices.IndexFunc(settings, func(set setting) bool { return name.named(s.Columns[set.col].Source()) }); {
 		case at < 0:
 			fields.add(name.raw, v.raw)
 		case !done[at]:
@@ -55,7 +55,7 @@ func (s *Schema) overlay(record codec.Raw, settings []setting) (codec.Raw, error
 	}
 	for at, set := range settings {
 		if !done[at] {
-			fields.add(msgp.AppendString(nil, s.Columns[set.col].Name), set.stored)
+			fields.add(msgp.AppendString(nil, s.Columns[set.col].Source()), set.stored)
 		}
 	}
 	return fields.record(), nil

@@ -59,7 +59,7 @@ func (a *assigner) admit(cells []codec.Raw) error {
 		c, kind := &a.target.Columns[col], tokenOf(cells[i]).Kind
 		if !ofSort(c.Type.Kind, kind) {
 			shown, _, _ := codec.AppendJSON(nil, cells[i])
-			return invalid("the column %s of table %s is a %s so far, and cannot take %.60s; use a cast", column.Quote(c.Name), a.target.Cache.Name, c.Type, shown)
+			return invalid("the column %s of table %s is a %s so far, and cannot take %.60s; use a cast", column.Quote(c.Name), a.target.Name, c.Type, shown)
 		}
 		if cell, fits := table.Fit(c.Type, cells[i]); fits && kind.Numeric() {
 			cells[i] = cell
@@ -98,7 +98,7 @@ func (a *assigner) update(w write, cells []codec.Raw) (write, error) {
 	if err == nil {
 		w.record, err = a.typed.Update(w.record, a.columns, cells)
 	}
-	if val, _ := a.target.Find(table.Val); err == nil && slices.Contains(a.columns, val) {
+	if err == nil && sets(a.target, a.columns, table.Val) {
 		err = a.target.Check(&cacheop.State{Key: w.Entry, Value: w.record})
 	}
 	if err != nil {

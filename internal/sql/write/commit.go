@@ -98,7 +98,7 @@ func (r *run) judge(ctx context.Context, b batch, failure *cacheop.Failure) erro
 }
 
 func (r *run) onlyInserts() bool {
-	return r.change.Verb == statement.Insert && r.change.OnConflict == nil
+	return r.change.Verb == statement.Insert && r.change.OnConflict == nil && !r.change.Sink
 }
 
 // send returns, for each batch, why it was not committed.

@@ -103,6 +103,9 @@ func (d *decoder) found(head []codec.Raw, withRecord bool) (w write, err error) 
 
 func (p *plan) inserted(s *step, a *assigner, cells []codec.Raw) (write, error) {
 	w, err := a.insert(cells)
+	if p.change.Sink {
+		w.verb = overwrite
+	}
 	if on := p.change.OnConflict; on != nil && on.Verb == statement.Update && p.onConflict == nil {
 		w.replace = a.replacement(cells[:s.named])
 	}

@@ -15,7 +15,11 @@ func (r *run) evaluate(ctx context.Context) (*writeSet, error) {
 	if r.change.OnConflict != nil {
 		return r.evaluateUpsert(ctx)
 	}
-	writes := r.newWriteSet((*writeSet).requireOneInsert)
+	clash := (*writeSet).requireOneInsert
+	if r.change.Sink {
+		clash = (*writeSet).keepLast
+	}
+	writes := r.newWriteSet(clash)
 	return writes, r.fill(ctx, writes)
 }
 

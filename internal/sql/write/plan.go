@@ -76,7 +76,7 @@ func (p *plan) checkConflictTarget() error {
 	for _, name := range p.change.ConflictOn {
 		col, ok := p.target.Find(name)
 		if !ok || !p.isKey(col) {
-			return invalid("ON CONFLICT is on the key of table %s, and %s is no part of that", p.target.Cache.Name, column.Quote(name))
+			return invalid("ON CONFLICT is on the key of table %s, and %s is no part of that", p.target.Name, column.Quote(name))
 		}
 		for part := range p.target.Parts() {
 			if own, single := p.target.Part(col); !single || own == part {
@@ -85,7 +85,7 @@ func (p *plan) checkConflictTarget() error {
 		}
 	}
 	if len(parts) > 0 && len(parts) < p.target.Parts() {
-		return invalid("ON CONFLICT must name the whole key of table %s: %q", p.target.Cache.Name, p.target.Cache.Key)
+		return invalid("ON CONFLICT must name the whole key of table %s: %q", p.target.Name, p.target.Cache.Key)
 	}
 	return nil
 }

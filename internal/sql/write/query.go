@@ -9,9 +9,12 @@ import (
 	"github.com/grid/grid/internal/sql/table"
 )
 
-// tableName has the namespace, so that no name in the statement's WITH can capture it.
+// tableName has a cache's namespace, so that no name in the statement's WITH can capture it.
 func (p *plan) tableName() string {
 	cache := &p.target.Cache
+	if p.target.Mapped || p.target.Name != cache.Name {
+		return column.Quote(p.target.Name)
+	}
 	return column.Quote(cache.Namespace.Name) + "." + column.Quote(strings.TrimPrefix(cache.Name, cache.Namespace.Name+"."))
 }
 

@@ -18,7 +18,7 @@ func (r *run) revise(ctx context.Context) error {
 	}
 	var good, stale []write
 	for _, w := range r.pending {
-		if now[w.Entry].Generation == w.generation {
+		if w.verb == overwrite || now[w.Entry].Generation == w.generation {
 			good = append(good, w)
 		} else {
 			stale = append(stale, w)

@@ -19,6 +19,9 @@ type write struct {
 	replace *replacement // of INSERT OR REPLACE
 }
 
+// overwrite is the verb of a SINK's writes, which depend on no record.
+const overwrite statement.Verb = "SINK"
+
 // opOverhead is more than an operation takes besides its key and value.
 const opOverhead = 64
 
@@ -26,6 +29,8 @@ func (w *write) size() int { return len(w.Entry) + len(w.record) + opOverhead }
 
 func (w *write) op() cacheop.Op {
 	switch w.verb {
+	case overwrite:
+		return cacheop.Op{Kind: cacheop.Put, Entry: w.Entry, Value: w.record}
 	case statement.Insert:
 		return cacheop.Op{Kind: cacheop.Put, Entry: w.Entry, Value: w.record, Need: cacheop.Absent}
 	case statement.Update:
@@ -42,7 +47,7 @@ type writeSet struct {
 	index map[string]int // by entry
 	bytes int
 
-	// clash judges a second write to a record, which is dropped.
+	// clash judges a second write to a record. Only the first is kept, as clash leaves it.
 	clash func(s *writeSet, first, second *write) error
 }
 
@@ -51,16 +56,20 @@ func (r *run) newWriteSet(clash func(*writeSet, *write, *write) error) *writeSet
 }
 
 func (s *writeSet) add(w write) error {
-	if first := s.find(w.Entry); first != nil {
-		return s.clash(s, first, &w)
-	}
 	if err := cacheop.CheckValue(w.record); err != nil {
 		return invalid("key %s: %v", keyOf(s.cache, w.Entry), err)
 	}
-	if s.bytes += w.size(); s.bytes > limit.StatementWrites {
-		return invalid("the statement writes more than the limit of %d MiB; split it by a range of keys", limit.StatementWrites>>20)
+	if first := s.find(w.Entry); first != nil {
+		return s.clash(s, first, &w)
 	}
 	s.index[w.Entry], s.list = len(s.list), append(s.list, w)
+	return s.grow(w.size())
+}
+
+func (s *writeSet) grow(bytes int) error {
+	if s.bytes += bytes; s.bytes > limit.StatementWrites {
+		return invalid("the statement writes more than the limit of %d MiB; split it by a range of keys", limit.StatementWrites>>20)
+	}
 	return nil
 }
 
@@ -73,6 +82,13 @@ func (s *writeSet) find(entry string) *write {
 
 // keepFirst is the rule of ON CONFLICT DO NOTHING.
 func (*writeSet) keepFirst(_, _ *write) error { return nil }
+
+// keepLast is the rule of SINK.
+func (s *writeSet) keepLast(first, second *write) error {
+	more := second.size() - first.size()
+	*first = *second
+	return s.grow(more)
+}
 
 // requireSame lets several rows have a say about a record only if it does not matter which is heard.
 func (s *writeSet) requireSame(first, second *write) error {

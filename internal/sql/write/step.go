@@ -64,9 +64,9 @@ func (p *plan) columnsOf(a *statement.Action, source []string) (columns []int, e
 
 func (p *plan) noColumn(name string) error {
 	if p.target.Inferred() {
-		return invalid("no record of table %s has a field %s; to add one, set %s", p.target.Cache.Name, column.Quote(name), table.Val)
+		return invalid("no record of table %s has a field %s; to add one, set %s", p.target.Name, column.Quote(name), table.Val)
 	}
-	return invalid("table %s has no column %s", p.target.Cache.Name, column.Quote(name))
+	return invalid("table %s has no column %s", p.target.Name, column.Quote(name))
 }
 
 func (p *plan) rowsOf(a *statement.Action, columns []int, source []string) ([][]string, error) {
@@ -104,11 +104,11 @@ func (p *plan) sourceRow(count int, source []string) (row []statement.Expr) {
 }
 
 func (p *plan) wrongCount(columns, values int) error {
-	return invalid("%d values are given for %d columns of table %s", values, columns, p.target.Cache.Name)
+	return invalid("%d values are given for %d columns of table %s", values, columns, p.target.Name)
 }
 
 func (p *plan) addDefaults(s *step) {
-	hasKey, hasVal := p.sets(s, table.Key), p.sets(s, table.Val)
+	hasKey, hasVal := sets(p.target, s.columns, table.Key), sets(p.target, s.columns, table.Val)
 	for col, c := range p.target.Columns {
 		if key := p.isKey(col); c.Default == "" || slices.Contains(s.columns, col) || (key && hasKey) || (!key && hasVal) {
 			continue
@@ -120,9 +120,9 @@ func (p *plan) addDefaults(s *step) {
 	}
 }
 
-func (p *plan) sets(s *step, name string) bool {
-	col, _ := p.target.Find(name)
-	return slices.Contains(s.columns, col)
+// sets reports whether one of some columns stands for a hidden one, under any name.
+func sets(target *table.Schema, columns []int, hidden string) bool {
+	return slices.ContainsFunc(columns, func(col int) bool { return target.Columns[col].Source() == hidden })
 }
 
 func (p *plan) isKey(col int) bool { return isKey(p.target, col) }

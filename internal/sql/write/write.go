@@ -1,5 +1,5 @@
-// Package write carries out INSERT, UPDATE, DELETE and MERGE. It turns each into a SELECT of the
-// rows that change, and commits those by compare-and-set.
+// Package write carries out INSERT, SINK, UPDATE, DELETE and MERGE. It turns each into a SELECT of
+// the rows that change, and commits those by compare-and-set.
 //
 //   - All is evaluated and checked before the first write, so a statement that fails on its data
 //     changes nothing.
