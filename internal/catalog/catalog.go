@@ -1,4 +1,5 @@
 // Package catalog creates, clears and drops caches, and remembers their entries for a short while.
+// It does the same for the objects of SQL.
 //
 // Clearing or dropping a cache changes its entry, and is acknowledged only when every owner has
 // forgotten the old one or must have outlived its memory of it. So no later request sees the old
@@ -8,6 +9,7 @@ package catalog
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -40,6 +42,8 @@ type Catalog struct {
 	roster *cluster.Roster
 	reads  singleflight.Group
 
+	objects atomic.Pointer[objectMemory]
+
 	mu        sync.RWMutex
 	caches    map[string]*Cache // by name
 	forgotten int               // counts calls of Forget
@@ -49,6 +53,7 @@ type Catalog struct {
 // New returns a catalog that listens until the bus is closed.
 func New(s *store.Store, b *bus.Bus, roster *cluster.Roster) (*Catalog, error) {
 	c := &Catalog{store: s, bus: b, roster: roster, caches: map[string]*Cache{}, owners: map[string]owners{}}
+	c.ForgetObjects()
 	return c, moved.Listen(b, bus.All, c.Learn)
 }
 

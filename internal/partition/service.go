@@ -152,6 +152,9 @@ func (s *Service) forget(_ context.Context, news protocol.CatalogNews) (struct{}
 	if news.Owners && !s.Self.Lone { // owners that have yet to claim their partitions would hold up the first requests
 		s.spawn(func() { s.discover(); s.tendAll() })
 	}
+	if news.Objects {
+		s.Catalog.ForgetObjects()
+	}
 	s.Catalog.Forget(news.Cache)
 	s.retire(news.Content, news.Namespace)
 	return struct{}{}, nil

@@ -35,6 +35,7 @@ type CatalogNews struct {
 	Content   string `json:"content,omitempty"`   // that no cache has any more
 	Namespace string `json:"namespace,omitempty"` // the id of one that was dropped
 	Owners    bool   `json:"owners,omitempty"`    // a namespace is new, or has new owners
+	Objects   bool   `json:"objects,omitempty"`   // SQL's mappings, connections, views or types have changed
 }
 
 // A Relay is changes that a partition's owner has committed, with no gap between them.

@@ -239,6 +239,13 @@ func (s *Store) usedIDs(ctx context.Context) (map[string]bool, error) {
 	for _, spec := range specs {
 		used[spec.Upload] = true
 	}
+	objects, _, err := s.objects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range objects.Changes {
+		used[id] = true
+	}
 	stagings, err := s.Stagings(ctx)
 	if err != nil {
 		return nil, err
