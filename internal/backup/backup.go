@@ -1,5 +1,5 @@
-// Package backup writes a cluster's caches, datasets, plugins and schedules to one file, and restores
-// them to any other cluster. It runs in the client.
+// Package backup writes a cluster's caches, datasets, plugins, schedules and SQL catalog to one file,
+// and restores them to any other cluster. It runs in the client.
 //
 // The file is written in one pass while writes go on. Its index comes last, so whatever changes or
 // fails halfway is simply taken again, and the index names only the take that succeeded.
@@ -35,6 +35,7 @@ type Summary struct {
 	DatasetBytes int64
 	Plugins      int
 	Schedules    int
+	SQLObjects   int // mappings, data connections, views and types
 
 	Expired int64    // records that a restore left out, and that Records does not count
 	Changes []string // how the restored namespaces differ from those in the backup
@@ -56,7 +57,7 @@ func Write(ctx context.Context, conn *remote.Conn, w io.Writer, progress func(by
 	x := &index{ID: ident.New(), Replicas: conn.Store.Replicas()}
 	err := writeArchive(w, progress, func(a *archive) (*index, error) {
 		s := &saver{conn, a, x}
-		for _, save := range []func(context.Context) error{s.saveNamespaces, s.saveDatasets, s.savePlugins} {
+		for _, save := range []func(context.Context) error{s.saveNamespaces, s.saveDatasets, s.savePlugins, s.saveObjects} {
 			if err := save(ctx); err != nil {
 				return nil, err
 			}

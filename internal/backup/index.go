@@ -11,6 +11,7 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/store"
 )
 
@@ -25,6 +26,7 @@ type index struct {
 	Plugins    []protocol.Plugin   `json:"plugins"`
 	Files      map[string]part     `json:"files"` // of plugins and their loaders, by hash
 	Documents  documents           `json:"documents"`
+	Objects    object.Catalog      `json:"sql,omitzero"`
 }
 
 type savedCache struct {
@@ -59,7 +61,7 @@ func filesOf(p protocol.Plugin) []string {
 
 func (x *index) summary() Summary {
 	s := Summary{Namespaces: len(x.Namespaces), Caches: len(x.Caches), Datasets: len(x.Datasets), Plugins: len(x.Plugins)}
-	s.Schedules = len(x.Documents[scheduleKind])
+	s.Schedules, s.SQLObjects = len(x.Documents[scheduleKind]), x.Objects.Len()
 	for _, c := range x.Caches {
 		s.Records += c.Records
 	}

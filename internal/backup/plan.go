@@ -74,7 +74,7 @@ func (r *restorer) planPlugins(ctx context.Context) error {
 // Otherwise it notes what each cache and dataset is to replace.
 func (r *restorer) refuseConflicts(ctx context.Context) error {
 	var taken []string
-	for _, find := range []func(context.Context) ([]string, error){r.takenCaches, r.takenDatasets, r.takenDocuments} {
+	for _, find := range []func(context.Context) ([]string, error){r.takenCaches, r.takenDatasets, r.takenDocuments, r.takenObjects} {
 		more, err := find(ctx)
 		if err != nil {
 			return err

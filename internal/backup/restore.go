@@ -163,7 +163,7 @@ func (r *restorer) stage(ctx context.Context, from io.Reader) error {
 }
 
 func (r *restorer) publish(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{r.publishCaches, r.publishDatasets, r.publishPlugins} {
+	for _, step := range []func(context.Context) error{r.publishCaches, r.publishDatasets, r.publishPlugins, r.publishObjects} {
 		if err := step(ctx); err != nil {
 			return err
 		}

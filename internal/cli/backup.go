@@ -110,6 +110,9 @@ func printSummary(verb string, s backup.Summary) {
 	if s.Schedules > 0 {
 		line += ", with " + count(int64(s.Schedules), "schedule")
 	}
+	if s.SQLObjects > 0 {
+		line += ", and " + count(int64(s.SQLObjects), "SQL object")
+	}
 	if s.Expired > 0 {
 		line += "; " + count(s.Expired, "record") + " had expired"
 	}

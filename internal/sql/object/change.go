@@ -58,9 +58,12 @@ func (c *Catalog) Len() int {
 	return len(c.Mappings) + len(c.Connections) + len(c.Views) + len(c.Types)
 }
 
-// with returns a copy, in the order of names, in which an object has the place of any namesake.
-func with[T labelled](all []T, o T) []T {
-	all = append(without(all, o.label()), o)
+// with returns a copy, in the order of names, in which some objects have the place of their namesakes.
+func with[T labelled](all []T, added ...T) []T {
+	all = slices.Clone(all)
+	for _, o := range added {
+		all = append(without(all, o.label()), o)
+	}
 	slices.SortFunc(all, func(a, b T) int { return strings.Compare(a.label().name, b.label().name) })
 	return all
 }
