@@ -33,13 +33,14 @@ func loadHistory(editor *liner.State) history {
 }
 
 // add appends at once, so that shells side by side lose none of each other's entries.
+// One that may hold a secret is kept only in memory.
 func (h history) add(entry string) {
 	line := oneLine(entry)
 	if line == "" || strings.Contains(line, "\n") { // within a string, which one line cannot show
 		return
 	}
 	h.editor.AppendHistory(line)
-	if len(line) > maxHistoryEntry {
+	if len(line) > maxHistoryEntry || lex.Secret(entry) {
 		return
 	}
 	if file, err := os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {

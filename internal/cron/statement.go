@@ -44,9 +44,12 @@ func (d Definition) completeStatement() (Definition, error) {
 }
 
 func checkStatement(statement string) error {
+	if lex.Secret(statement) {
+		return errors.New("a schedule's statement is shown to everybody, so it cannot hold a CREATE DATA CONNECTION")
+	}
 	// These can be checked by putting EXPLAIN before them. With ANALYZE, that would run the statement.
-	if verb := lex.Verb(statement); !slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "SELECT", "FROM"}, verb) {
-		return fmt.Errorf("a schedule runs INSERT, UPDATE, DELETE, MERGE or SELECT, not %.40q", verb)
+	if verb := lex.Verb(statement); !slices.Contains([]string{"INSERT", "SINK", "UPDATE", "DELETE", "MERGE", "SELECT", "FROM"}, verb) {
+		return fmt.Errorf("a schedule runs INSERT, SINK, UPDATE, DELETE, MERGE or SELECT, not %.40q", verb)
 	}
 	for _, parameter := range sqlclient.Parameters(statement) {
 		if !strings.EqualFold(parameter, scheduledParameter) {

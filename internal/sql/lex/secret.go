@@ -11,7 +11,7 @@ var createConnection = regexp.MustCompile(`(?i)\bcreate\s+(or\s+replace\s+)?data
 // Secret reports whether text may hold a CREATE DATA CONNECTION, even a mistyped one.
 // Such text must be neither kept nor quoted.
 func Secret(text string) bool {
-	var last Token
+	var before, last Token
 	harmless := false // the statement is another that names a connection or has options
 	for t := range Tokens(text) {
 		switch {
@@ -21,10 +21,10 @@ func Secret(text string) bool {
 			harmless = true
 		case (last.Is("CREATE") || last.Is("REPLACE")) && (t.begins("DATA") || t.begins("CONN")),
 			!harmless && last.Is("DATA") && t.Is("CONNECTION"),
-			!harmless && last.Is("OPTIONS") && t.Is("("):
+			!harmless && before.Is("OPTIONS") && last.Is("(") && t.Kind == String:
 			return true
 		}
-		last = t
+		before, last = last, t
 	}
 	return createConnection.MatchString(text)
 }
