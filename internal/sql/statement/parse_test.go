@@ -3,6 +3,7 @@ package statement
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -79,8 +80,14 @@ var accepted = map[string]Statement{
 	},
 }
 
+func both[V any](a, b map[string]V) map[string]V {
+	all := maps.Clone(a)
+	maps.Copy(all, b)
+	return all
+}
+
 func TestAccepted(t *testing.T) {
-	for text, want := range accepted {
+	for text, want := range both(accepted, acceptedForCatalog) {
 		if got, err := Parse(text); err != nil || !reflect.DeepEqual(got, want) {
 			gotJSON, _ := json.Marshal(got)
 			wantJSON, _ := json.Marshal(want)
@@ -135,7 +142,7 @@ var refused = map[string]string{
 }
 
 func TestRefused(t *testing.T) {
-	for marked, want := range refused {
+	for marked, want := range both(refused, refusedForCatalog) {
 		_, err := Parse(strings.Replace(marked, "^", "", 1))
 		if e, ok := errors.AsType[*Error](err); !ok || !strings.Contains(e.Message, want) || e.Position != strings.Index(marked, "^") {
 			t.Errorf("%s: got %#v, want %q", marked, err, want)
@@ -167,10 +174,10 @@ func TestMentions(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for text := range accepted {
+	for text := range both(accepted, acceptedForCatalog) {
 		f.Add(text)
 	}
-	for marked := range refused {
+	for marked := range both(refused, refusedForCatalog) {
 		f.Add(strings.Replace(marked, "^", "", 1))
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -3,6 +3,7 @@ package write
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/sql/column"
@@ -105,5 +106,7 @@ func (r *run) rereadsTarget() bool {
 	for i := range c.Branches {
 		clauses = append(clauses, c.Branches[i].Expressions())
 	}
-	return slices.ContainsFunc(clauses, func(text string) bool { return statement.Mentions(text, c.Table.Table) })
+	text := strings.Join(clauses, ", ")
+	mentioned := func(name string) bool { return statement.Mentions(text, name) }
+	return mentioned(c.Table.Table) || slices.ContainsFunc(r.Synonyms, mentioned)
 }

@@ -36,6 +36,9 @@ type Config struct {
 	Args   map[string]codec.Raw // by the names of [statement.Parameters]
 	Caches cacheop.Backend
 	Select Selector
+
+	// Synonyms are the other names by which a query may read the target's cache: its own, and those of mappings and views.
+	Synonyms []string
 }
 
 const (
