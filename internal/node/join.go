@@ -23,6 +23,7 @@ import (
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/sql"
+	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/steward"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/worker"
@@ -72,6 +73,7 @@ func (n *node) join(ctx context.Context) error {
 		n.onStop(n.partitions.Close)  // while the node is on the roster, so that writers hear how their writes ended
 		n.onStop(n.coordinator.Close) // first, or its runs would see this node die and charge their jobs
 		n.coordinator.AdoptOrphans()
+		n.onStop(n.sql.StartJobs())
 	}
 	return n.nc.Flush()
 }
@@ -154,9 +156,11 @@ func (n *node) checkReplica(stream string) error {
 }
 
 func (n *node) serveSQL(caches *router.Router, dispatcher *dispatch.Dispatcher) (err error) {
+	dir := filepath.Join(n.Home.Scratch(), "sql")
 	n.sql, err = sql.New(sql.Config{
 		Self: n.self, Bus: n.bus, Router: caches, Dispatcher: dispatcher, Views: n.partitions, Log: n.Log,
-		Dir: filepath.Join(n.Home.Scratch(), "sql"), Memory: n.SQLMemory, DiskFull: n.diskFull,
+		Connectors: connector.New(connector.Config{NATS: n.nc, Store: n.store, Allowed: n.AllowedDirs, Dir: dir}),
+		Dir:        dir, Memory: n.SQLMemory, DiskFull: n.diskFull,
 		Spill: func() int64 {
 			free, _, _ := n.Home.Space() // without an answer, nothing is spilled
 			return max(free/2, 1)

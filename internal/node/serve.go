@@ -76,7 +76,7 @@ func (n *node) awaitIdle(ctx context.Context, keeper *timekeeper.Timekeeper) {
 			return
 		}
 		stats, err := n.server.Varz(&server.VarzOptions{})
-		if err != nil || !idle || !keeper.Idle() || stats.Connections > 1 || stats.TotalConnections != seen { // one is our own
+		if err != nil || !idle || !keeper.Idle() || !n.sql.Idle() || stats.Connections > 1 || stats.TotalConnections != seen { // one is our own
 			needed = time.Now()
 		}
 		if err == nil {

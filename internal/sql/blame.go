@@ -39,7 +39,7 @@ func (s *session) blame(ctx context.Context, text string, err error) error {
 		return err
 	}
 	_, again := conn.Describe(ctx, text, s.args)
-	if fault, ok := errors.AsType[*duck.Error](again); ok && fault.Position >= 0 {
+	if fault, ok := errors.AsType[*duck.Error](again); ok && fault.Position >= 0 && (fault.Class != "Catalog" || len(s.objects.Views) == 0 || strings.Contains(err.Error(), fault.Message)) {
 		return &placed{fault, fault.Position}
 	}
 	return err
@@ -87,5 +87,8 @@ func locate(text string, err error) error {
 	after, _, _ := strings.Cut(text[at:], "\n")
 	shown := string(before[max(0, len(before)-excerptRunes):])
 	excerpt := strings.NewReplacer("\t", " ", "\r", "").Replace(fmt.Sprintf("%s%.*s", shown, excerptRunes, after))
-	return fmt.Errorf("line %d, column %d: %w\n  %s\n  %s^", strings.Count(text[:at], "\n")+1, len(before)+1, err, excerpt, strings.Repeat(" ", utf8.RuneCountInString(shown)))
+	if err = fmt.Errorf("line %d, column %d: %w", strings.Count(text[:at], "\n")+1, len(before)+1, err); lex.Secret(text) {
+		return err
+	}
+	return fmt.Errorf("%w\n  %s\n  %s^", err, excerpt, strings.Repeat(" ", utf8.RuneCountInString(shown)))
 }

@@ -31,7 +31,11 @@ func (s *session) createTable(ctx context.Context, st *statement.CreateTable) er
 	if err != nil {
 		return err
 	}
+	_, isView := s.view(st.Table)
+	_, isMapping := s.mapping(st.Table)
 	switch existing, findErr := s.find(ctx, st.Table); {
+	case isView || isMapping:
+		err = cacheop.Failf(cacheop.Exists, "a view or mapping is named %q already", st.Table.Table)
 	case findErr == nil:
 		err = cacheop.Failf(cacheop.Exists, "table %q exists already", existing.Name)
 	case !cacheop.Has(findErr, cacheop.NoCache):
@@ -81,6 +85,16 @@ func (s *session) dropTable(ctx context.Context, st *statement.DropTable) error 
 
 func (s *session) administer(ctx context.Context, name statement.Name, verb cacheop.Verb) error {
 	cache, err := s.find(ctx, name)
+	if _, isMapping := s.mapping(name); err != nil {
+		if _, isView := s.view(name); isView || isMapping {
+			return fmt.Errorf("%s is a view or a mapping, and no table", name)
+		}
+	} else if verb == cacheop.DropCache {
+		err = s.unused(ctx, cache.Name)
+		if user, used := s.objects.UserOf(cache.Name); used {
+			err = fmt.Errorf("table %s is used by %s", cache.Name, user)
+		}
+	}
 	if err == nil {
 		_, err = s.Router.Catalog.Obey(ctx, &cacheop.Admin{Verb: verb, Name: cache.Name})
 	}
@@ -91,6 +105,9 @@ func (s *session) createIndex(ctx context.Context, st *statement.CreateIndex) er
 	t, err := s.table(ctx, st.Table)
 	if err != nil {
 		return err
+	}
+	if t.foreign != nil || t.mapped {
+		return fmt.Errorf("%s is a mapping; only a cache has indexes, under its own name", st.Table)
 	}
 	index, err := indexOf(st, t)
 	if err != nil {

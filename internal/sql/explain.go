@@ -13,6 +13,7 @@ import (
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
+	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/sql/plan"
 	"github.com/grid/grid/internal/sql/statement"
 	"github.com/grid/grid/internal/sql/write"
@@ -63,13 +64,15 @@ func (s *session) explain(ctx context.Context, st *statement.Explain) error {
 		query.text, text = of.Text, of.Text
 	case *statement.Change:
 		err := s.aim(ctx, of)
-		if err == nil {
+		if err == nil && s.target.foreign != nil {
+			query.text, _, err = plainQuery(of)
+		} else if err == nil {
 			query.text, err = write.Query(of, s.target.Schema)
 		}
 		if err != nil {
 			return err
 		}
-		lines = []string{"Last, by compare-and-set on the owners: write the rows to " + s.target.Cache.Name + ". EXPLAIN leaves this out."}
+		lines = []string{"Last: write the rows to " + s.target.Name + ". EXPLAIN leaves this out."}
 	default:
 		return errors.New("EXPLAIN takes a query, or INSERT, UPDATE, DELETE or MERGE")
 	}
@@ -101,20 +104,20 @@ func (s *selection) steps(ctx context.Context, analyze bool) (lines []string, er
 		return nil, err
 	}
 	for i := range s.plan.Exchanges {
-		step, err := s.exchangeStep(i)
+		step, err := s.exchangeStep(ctx, i)
 		if err != nil {
 			return nil, err
 		}
 		lines = append(lines, step...)
 	}
 	lines = append(lines, fmt.Sprintf("On %s, the node that was asked:", s.Self.Name))
-	if lines = append(lines, s.queryLines(&s.plan.Final)...); analyze {
+	if lines = append(lines, s.queryLines(ctx, &s.plan.Final)...); analyze {
 		lines = append(lines, fmt.Sprintf("  gave %s in %s", english.Plural(given, "row", ""), s.trace.final))
 	}
 	return lines, nil
 }
 
-func (s *selection) exchangeStep(i int) ([]string, error) {
+func (s *selection) exchangeStep(ctx context.Context, i int) ([]string, error) {
 	e, t := &s.plan.Exchanges[i], s.tables[s.plan.Exchanges[i].Table]
 	partitions, err := s.partitionsOf(e)
 	if err != nil {
@@ -128,7 +131,7 @@ func (s *selection) exchangeStep(i int) ([]string, error) {
 	}
 	slices.Sort(nodes)
 	lines := []string{fmt.Sprintf("On %s, over %d of the %d partitions of %s:", strings.Join(nodes, ", "), len(partitions), t.Cache.Partitions(), t.Cache.Name)}
-	lines = append(lines, s.queryLines(&e.Query)...)
+	lines = append(lines, s.queryLines(ctx, &e.Query)...)
 	for _, reason := range e.Reasons {
 		lines = append(lines, "  why: "+reason)
 	}
@@ -147,19 +150,33 @@ func (s *selection) exchangeStep(i int) ([]string, error) {
 
 func exchangeName(i int) string { return fmt.Sprint("rows_", i+1) }
 
-func (s *selection) queryLines(q *plan.Query) (lines []string) {
+func (s *selection) queryLines(ctx context.Context, q *plan.Query) (lines []string) {
 	names := make([]string, len(q.Inputs))
 	for i, in := range q.Inputs {
 		if names[i] = exchangeName(in.Exchange); in.Scan != nil {
-			names[i] = s.tables[in.Scan.Table].Cache.Name
-			lines = append(lines, fmt.Sprintf("  reads %s %s", names[i], s.access(in.Scan, len(q.Inputs) == 1)))
+			names[i] = s.tables[in.Scan.Table].Name
+			lines = append(lines, fmt.Sprintf("  reads %s %s", names[i], s.access(ctx, in.Scan, len(q.Inputs) == 1)))
 		}
 	}
 	return append([]string{"  " + q.Fill(names)}, lines...)
 }
 
-func (s *selection) access(scan *plan.Scan, sole bool) string {
+func (s *selection) foreignAccess(ctx context.Context, m *object.Mapping, scan *plan.Scan) string {
+	source, err := s.open(ctx, m)
+	if err != nil {
+		return "from a source that cannot be opened: " + err.Error()
+	}
+	defer source.Close()
+	return strings.TrimSuffix(fmt.Sprintf("from its %s: %s", m.Type, source.Pushed(s.request(m, scan))), ": ")
+}
+
+func (s *selection) access(ctx context.Context, scan *plan.Scan, sole bool) string {
 	t := s.tables[scan.Table]
+	if t.foreign != nil {
+		return s.foreignAccess(ctx, t.foreign, scan)
+	} else if scan.Join != nil {
+		return "by key: a lookup on their owners of those that it is joined with, unless they are very many"
+	}
 	if keys, ok := scan.Keys(t.Schema, s.args); scan.ByKey && ok {
 		return fmt.Sprintf("by key: a lookup of %d on their owners", len(keys))
 	}

@@ -61,7 +61,19 @@ func (p *picker) run(take each) error {
 	return take(columns, rows)
 }
 
-func (p *picker) pick(dst, page []byte) (_ []byte, err error) {
+func (p *picker) pick(dst, page []byte) ([]byte, error) {
+	err := p.eachRow(page, func(cells [][]byte) {
+		if p.wants(cells) {
+			dst = msgp.AppendArrayHeader(dst, uint32(len(p.picked)))
+			for _, at := range p.picked {
+				dst = append(dst, cells[at]...)
+			}
+		}
+	})
+	return dst, err
+}
+
+func (p *picker) eachRow(page []byte, take func(cells [][]byte)) (err error) {
 	cells := make([][]byte, len(p.from.columns))
 	for len(page) > 0 {
 		_, page, err = msgp.ReadArrayHeaderBytes(page)
@@ -71,16 +83,11 @@ func (p *picker) pick(dst, page []byte) (_ []byte, err error) {
 			cells[i] = cells[i][:len(cells[i])-len(page)]
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if p.wants(cells) {
-			dst = msgp.AppendArrayHeader(dst, uint32(len(p.picked)))
-			for _, at := range p.picked {
-				dst = append(dst, cells[at]...)
-			}
-		}
+		take(cells)
 	}
-	return dst, nil
+	return nil
 }
 
 func (p *picker) wants(cells [][]byte) bool {

@@ -26,6 +26,7 @@ const guessLife = 10 * time.Second
 // A planKey is all that a plan depends on.
 type planKey struct {
 	text, tables, args string
+	catalog            uint64 // its version
 	local              bool
 	options            plan.Options
 }
@@ -37,6 +38,7 @@ func (s *selection) makePlan(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	s.parsed = parsed
 	names := make([]statement.Name, len(parsed.Tables))
 	for i, t := range parsed.Tables {
 		names[i] = t.Name
@@ -64,10 +66,29 @@ func (s *selection) byKey() bool {
 	return slices.ContainsFunc(s.plan.Final.Inputs, func(in plan.Input) bool { return in.Scan != nil && in.Scan.ByKey })
 }
 
-func (s *Service) parse(text string) (*plan.Parsed, error) {
-	if parsed, ok := s.trees.Get(text); ok {
+// A treeKey is a query with the version of the catalog whose views it uses.
+type treeKey struct {
+	text    string
+	catalog uint64
+}
+
+func (s *session) parse(text string) (*plan.Parsed, error) {
+	key := treeKey{text, s.objects.Version}
+	if parsed, ok := s.trees.Get(key); ok {
 		return parsed, nil
 	}
+	data, err := s.treeOf(text)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := plan.Read(data, s.expandView)
+	if err == nil && len(text) <= maxRemembered {
+		s.trees.Add(key, parsed)
+	}
+	return parsed, err
+}
+
+func (s *Service) treeOf(text string) ([]byte, error) {
 	e, err := s.engines.get()
 	if err != nil {
 		return nil, err
@@ -75,18 +96,21 @@ func (s *Service) parse(text string) (*plan.Parsed, error) {
 	data, err := e.Parse(text)
 	if errors.Is(err, duck.ErrNotSelect) {
 		return nil, errors.New("this query needs to look at its data before it knows its columns; give a PIVOT its values with IN")
-	} else if err != nil {
-		return nil, err
 	}
-	parsed, err := plan.Read(data)
-	if err == nil && len(text) <= maxRemembered {
-		s.trees.Add(text, parsed)
+	return data, err
+}
+
+func (s *session) expandView(name statement.Name) (*plan.View, error) {
+	view, ok := s.view(name)
+	if !ok {
+		return nil, nil
 	}
-	return parsed, err
+	data, err := s.treeOf(view.Query)
+	return &plan.View{Name: view.Name, Tree: data, Columns: view.Columns}, err
 }
 
 func (s *selection) choosePlan(ctx context.Context, parsed *plan.Parsed) (err error) {
-	key := planKey{text: s.text, args: argTypes(s.args), local: s.query.Local, options: s.options}
+	key := planKey{text: s.text, args: argTypes(s.args), catalog: s.objects.Version, local: s.query.Local, options: s.options}
 	for _, t := range s.tables {
 		key.tables += t.fingerprint
 	}
@@ -109,7 +133,7 @@ func (s *selection) choosePlan(ctx context.Context, parsed *plan.Parsed) (err er
 		Rows:     func(t *table.Schema) (int64, error) { return s.count(ctx, &t.Cache) },
 	}
 	for i, t := range s.tables {
-		given := s.target != nil && parsed.Tables[i].Table == write.Given
+		given := t.foreign != nil || (s.target != nil && parsed.Tables[i].Table == write.Given)
 		env.Tables = append(env.Tables, plan.Table{Schema: t.Schema, Given: given, AtHand: given || t.Cache.Replicated || s.Self.Lone || s.query.Local})
 	}
 	if s.plan, err = parsed.Plan(env); err == nil && ctx.Err() == nil && len(s.text) <= maxRemembered {

@@ -5,14 +5,16 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/sql/mirror"
 	"github.com/grid/grid/internal/sql/plan"
+	"github.com/grid/grid/internal/sql/table"
 )
 
 // reach returns the partitions of a table that the statement may read.
 func (s *session) reach(t *schema) ([]int, error) {
-	if t.Cache.Replicated {
+	if t.Cache.Replicated || t.foreign != nil {
 		return []int{0}, nil
 	}
 	partitions, err := s.preference.Partitions(t.Cache.Partitions())
@@ -54,9 +56,19 @@ func (s *selection) lookUp(ctx context.Context, scan *plan.Scan, partitions []in
 		}
 		return records, nil
 	}
-	requests, err := s.gets(t, scan, partitions)
+	keys, ok := scan.Keys(t.Schema, s.args)
+	if !ok {
+		return nil, errNoKeys
+	}
+	return s.get(ctx, scan.Table, keys, partitions)
+}
+
+// get returns those records of a table that have one of some keys.
+func (s *selection) get(ctx context.Context, table int, keys []affinity.Key, partitions []int) (records []mirror.Record, err error) {
+	t := s.tables[table]
+	requests := s.gets(t, keys, partitions)
 	if len(requests) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	reply, err := s.Router.Call(ctx, &cacheop.Call{Requests: requests})
 	for i, response := range reply.Responses {
@@ -78,12 +90,8 @@ func (s *selection) lookUp(ctx context.Context, scan *plan.Scan, partitions []in
 	return records, err
 }
 
-// gets returns a request for each partition that has some of a scan's keys.
-func (s *selection) gets(t *schema, scan *plan.Scan, partitions []int) (requests []cacheop.Request, _ error) {
-	keys, ok := scan.Keys(t.Schema, s.args)
-	if !ok {
-		return nil, errNoKeys
-	}
+// gets returns a request for each partition that has some of the keys.
+func (s *selection) gets(t *schema, keys []affinity.Key, partitions []int) (requests []cacheop.Request) {
 	prefer := s.query.Prefer
 	if t.Cache.Replicated {
 		prefer = ""
@@ -99,5 +107,32 @@ func (s *selection) gets(t *schema, scan *plan.Scan, partitions []int) (requests
 		}
 		requests[at].Ops = append(requests[at].Ops, cacheop.Op{Kind: cacheop.Get, Entry: address.Entry})
 	}
-	return requests, nil
+	return requests
+}
+
+// maxJoinKeys is about where gathering a table gets cheaper than fetching its records one by one.
+const maxJoinKeys = 100_000
+
+// joinKeys returns, each once, the keys that some rows have. A cell that is no key's part matches no record.
+func joinKeys(schema *table.Schema, join *plan.Join, from *spool) (keys []affinity.Key, _ error) {
+	seen, p := map[string]bool{}, picker{from: from}
+	for page, err := range from.all() {
+		if err == nil {
+			err = p.eachRow(page, func(cells [][]byte) {
+				key, ok := make(affinity.Key, len(join.Parts)), true
+				for i := 0; i < len(key) && ok; i++ {
+					key[i], ok = table.KeyText(schema.Columns[join.Parts[i]].Type, cells[join.Columns[i]])
+				}
+				if id := fmt.Sprintf("%q", []string(key)); ok && !seen[id] {
+					keys, seen[id] = append(keys, key), true
+				}
+			})
+		}
+		if err != nil {
+			return nil, err
+		} else if len(keys) > maxJoinKeys {
+			return nil, errNoKeys
+		}
+	}
+	return keys, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/catalog"
+	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/sql/statement"
 	"github.com/grid/grid/internal/sql/table"
 	"github.com/grid/grid/internal/sql/write"
@@ -21,13 +22,15 @@ const recentShape = time.Second
 type schema struct {
 	*table.Schema
 	cache       *catalog.Cache
-	shape       *table.Shape // if they are inferred
+	foreign     *object.Mapping // in place of a cache
+	shape       *table.Shape    // if they are inferred
+	mapped      bool            // a mapping names the cache's columns
 	fingerprint string
 }
 
 func newSchema(cache *catalog.Cache, shape *table.Shape) *schema {
 	columns := table.New(cache.Info, shape)
-	return &schema{columns, cache, shape, columns.Fingerprint()}
+	return &schema{Schema: columns, cache: cache, shape: shape, fingerprint: columns.Fingerprint()}
 }
 
 // with returns the schema that also fits some records which are yet to be written.
@@ -77,18 +80,44 @@ func (s *session) resolve(ctx context.Context, names []statement.Name, recent bo
 			schemas[i] = s.target
 			continue
 		}
-		cache, err := s.find(ctx, name)
+		t, err := s.resolveOne(ctx, name, schemas[:i], recent)
 		if err != nil {
-			return nil, &missingTable{name, err}
-		}
-		if at := slices.IndexFunc(schemas[:i], func(other *schema) bool { return other.cache.Name == cache.Name }); at >= 0 {
-			schemas[i] = schemas[at]
-		} else if schemas[i], err = s.schemaOf(ctx, cache, recent); err != nil {
 			return nil, err
 		}
+		schemas[i] = t
 		s.resolved[name] = schemas[i]
 	}
 	return schemas, nil
+}
+
+// resolveOne gives a cache that is named twice one schema.
+func (s *session) resolveOne(ctx context.Context, name statement.Name, earlier []*schema, recent bool) (*schema, error) {
+	mapping, mapped := s.mapping(name)
+	if mapped && mapping.Type != object.Cache {
+		return foreignSchema(mapping), nil
+	}
+	over := name
+	if mapped {
+		over = externalName(mapping)
+	}
+	cache, err := s.find(ctx, over)
+	switch {
+	case err != nil && mapped:
+		return nil, fmt.Errorf("mapping %s: %w", mapping.Name, err)
+	case err != nil:
+		return nil, &missingTable{name, err}
+	case mapped && mapping.Columns != nil:
+		return mappedSchema(mapping, cache)
+	}
+	if at := slices.IndexFunc(earlier, func(other *schema) bool { return other.is(cache) }); at >= 0 {
+		return earlier[at], nil
+	}
+	return s.schemaOf(ctx, cache, recent)
+}
+
+// is reports whether the schema has a cache's own columns.
+func (t *schema) is(cache *catalog.Cache) bool {
+	return t != nil && t.cache != nil && !t.mapped && t.cache.Content == cache.Content
 }
 
 type missingTable struct {
@@ -99,7 +128,7 @@ type missingTable struct {
 func (m *missingTable) Unwrap() error { return m.error }
 
 func (s *session) schemaOf(ctx context.Context, cache *catalog.Cache, recent bool) (_ *schema, err error) {
-	if s.target != nil && s.target.cache.Content == cache.Content {
+	if s.target.is(cache) {
 		return s.target, nil
 	}
 	declared := cache.Table.Columns != nil

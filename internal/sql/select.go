@@ -30,6 +30,7 @@ type selection struct {
 	options plan.Options
 	recent  bool // inferred columns may be a moment old
 
+	parsed *plan.Parsed
 	tables []*schema
 	plan   *plan.Plan
 	gave   bool // rows have been handed over
@@ -89,7 +90,7 @@ func (s *selection) try(ctx context.Context, take each) error {
 	if err := s.makePlan(ctx); err != nil {
 		return err
 	}
-	here := &site{Service: s.Service, Args: s.args, exchanges: map[int]*spool{}, lookUp: s.lookUp}
+	here := &site{Service: s.Service, Args: s.args, exchanges: map[int]*spool{}, asked: s}
 	defer here.close()
 	for _, t := range s.tables {
 		here.Tables = append(here.Tables, t.Schema)

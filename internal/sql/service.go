@@ -21,6 +21,8 @@ import (
 	"github.com/grid/grid/internal/dispatch"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/router"
+	"github.com/grid/grid/internal/sql/connector"
+	"github.com/grid/grid/internal/sql/jobs"
 	"github.com/grid/grid/internal/sql/mirror"
 	"github.com/grid/grid/internal/sql/plan"
 )
@@ -45,6 +47,7 @@ type Config struct {
 	Router     *router.Router
 	Dispatcher *dispatch.Dispatcher
 	Views      Views
+	Connectors *connector.Hub
 	Log        *slog.Logger
 
 	Dir      string       // for what does not fit in memory
@@ -60,6 +63,7 @@ type Service struct {
 	stop context.CancelCauseFunc
 	crew crew.Crew
 
+	jobs    *jobs.Keeper
 	engines engines
 	shapes  mirror.Shapes
 	indexes mirror.Indexes
@@ -67,7 +71,7 @@ type Service struct {
 	inboxes sync.Map // id → *inbox
 
 	statements *lru.Cache[string, *prepared]
-	trees      *lru.Cache[string, *plan.Parsed]
+	trees      *lru.Cache[treeKey, *plan.Parsed]
 	plans      *lru.Cache[planKey, dated[*plan.Plan]]
 	schemas    *lru.Cache[string, dated[*schema]] // by cache
 }
@@ -85,22 +89,33 @@ func New(cfg Config) (*Service, error) {
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.engines.Config, s.shapes.Views, s.indexes.Views = &s.Config, cfg.Views, cfg.Views
 	s.statements, _ = lru.New[string, *prepared](remembered) // the size is positive
-	s.trees, _ = lru.New[string, *plan.Parsed](remembered)
+	s.trees, _ = lru.New[treeKey, *plan.Parsed](remembered)
 	s.plans, _ = lru.New[planKey, dated[*plan.Plan]](remembered)
 	s.schemas, _ = lru.New[string, dated[*schema]](remembered)
 	s.crew.Go(s.maintain)
-	return s, errors.Join(protocol.Query.Serve(cfg.Bus, cfg.Self.ID, s.serve), deliver.Serve(cfg.Bus, cfg.Self.ID, s.receive))
+	var err error
+	s.jobs, err = jobs.New(jobs.Config{
+		Self: cfg.Self, Bus: cfg.Bus, Roster: cfg.Router.Roster, Store: cfg.Router.Store, Caches: cfg.Router, Compile: s.compile, Log: cfg.Log,
+	})
+	return s, errors.Join(err, protocol.Query.Serve(cfg.Bus, cfg.Self.ID, s.serve), deliver.Serve(cfg.Bus, cfg.Self.ID, s.receive))
+}
+
+// StartJobs has the node take its share of jobs, once it has joined, until stop.
+func (s *Service) StartJobs() (stop func()) {
+	s.jobs.Start()
+	return s.jobs.Close
 }
 
 // Close cancels the statements and waits for them.
 func (s *Service) Close() {
+	defer s.Connectors.Close()
 	s.stop(errStopping)
 	s.crew.Close()
 	s.engines.close()
 }
 
-// Idle reports whether no statement is under way.
-func (s *Service) Idle() bool { return s.cursors.count() == 0 }
+// Idle reports whether no statement or job is under way.
+func (s *Service) Idle() bool { return s.cursors.count() == 0 && s.jobs.Idle() }
 
 func (s *Service) maintain() {
 	stale := func(content string, idle time.Duration) bool { return idle > mirrorLife || s.Views.Retired(content) }
@@ -117,6 +132,7 @@ func (s *Service) maintain() {
 		s.indexes.Sweep(stale)
 		if e := s.engines.opened(); e != nil {
 			e.tables.Sweep(s.ctx, stale)
+			s.sweepConnections()
 		}
 	}
 }

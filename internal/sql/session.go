@@ -12,6 +12,8 @@ import (
 	"github.com/grid/grid/internal/limit"
 	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/duck"
+	"github.com/grid/grid/internal/sql/lex"
+	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/sql/statement"
 	"github.com/grid/grid/internal/sql/table"
 	"github.com/grid/grid/internal/sql/write"
@@ -32,11 +34,13 @@ type session struct {
 	query      *cacheop.Query
 	args       duck.Args
 	preference affinity.Preference
+	objects    *object.Catalog
 	put        func(*cacheop.Rows) error
 
 	target   *schema // of a statement that writes
 	changed  *int64
 	resolved map[statement.Name]*schema
+	batch    *batch // of a job that reads a stream
 	trace    *trace // of EXPLAIN ANALYZE
 }
 
@@ -44,7 +48,11 @@ type session struct {
 type each = func(columns []column.Column, rows []byte) error
 
 func (s *Service) run(ctx context.Context, q *cacheop.Query, put func(*cacheop.Rows) error) error {
-	ss := &session{Service: s, query: q, put: put, resolved: map[statement.Name]*schema{}}
+	ss, err := s.begin(ctx, q)
+	if err != nil {
+		return err
+	}
+	ss.put = put
 	p, err := s.prepare(q.Text)
 	if err == nil {
 		ss.args, err = bind(p.parameters, q.Args)
@@ -58,6 +66,11 @@ func (s *Service) run(ctx context.Context, q *cacheop.Query, put func(*cacheop.R
 	return locate(q.Text, err)
 }
 
+func (s *Service) begin(ctx context.Context, q *cacheop.Query) (*session, error) {
+	objects, err := s.Router.Catalog.Objects(ctx)
+	return &session{Service: s, query: q, objects: objects, resolved: map[statement.Name]*schema{}}, err
+}
+
 func (s *Service) prepare(text string) (*prepared, error) {
 	if p, ok := s.statements.Get(text); ok {
 		return p, nil
@@ -66,7 +79,7 @@ func (s *Service) prepare(text string) (*prepared, error) {
 		return nil, fmt.Errorf("a statement of %d bytes is past the limit of %d MiB", len(text), limit.Statement>>20)
 	}
 	parsed, err := statement.Parse(text)
-	if _, change := parsed.(*statement.Change); err != nil || (change && len(text) <= maxRemembered) {
+	if _, change := parsed.(*statement.Change); !ownSyntax(text) && (err != nil || (change && len(text) <= maxRemembered)) {
 		err = s.checkSyntax(text, err)
 	}
 	if err != nil {
@@ -77,6 +90,20 @@ func (s *Service) prepare(text string) (*prepared, error) {
 		s.statements.Add(text, p)
 	}
 	return p, nil
+}
+
+// ownSyntax reports whether a statement may be one that DuckDB lacks.
+func ownSyntax(text string) bool {
+	seen := 0
+	for token := range lex.Tokens(text) {
+		if seen++; seen > 5 {
+			break
+		}
+		if slices.ContainsFunc([]string{"MAPPING", "CONNECTION", "JOB", "SNAPSHOT", "TYPE", "SHOW"}, token.Is) {
+			return true
+		}
+	}
+	return lex.Verb(text) == "SINK" || lex.Secret(text)
 }
 
 // checkSyntax prefers DuckDB's complaint, if it has one with a place, to Grid's own.
@@ -129,7 +156,7 @@ func (s *session) obey(ctx context.Context, parsed statement.Statement) error {
 	case *statement.Explain:
 		return s.explain(ctx, st)
 	case *statement.Show:
-		return s.list(ctx, st.What)
+		return s.list(ctx, st)
 	case *statement.Describe:
 		return s.describe(ctx, st.Table)
 	case *statement.CreateTable:
@@ -142,6 +169,8 @@ func (s *session) obey(ctx context.Context, parsed statement.Statement) error {
 		err = s.createIndex(ctx, st)
 	case *statement.DropIndex:
 		err = s.dropIndex(ctx, st)
+	default:
+		err = s.define(ctx, parsed)
 	}
 	if err != nil {
 		return err
@@ -162,6 +191,9 @@ func (s *session) show(columns []column.Column, rows []byte) (err error) {
 func (s *session) change(ctx context.Context, c *statement.Change) error {
 	if err := s.aim(ctx, c); err != nil {
 		return err
+	}
+	if s.target.foreign != nil {
+		return s.export(ctx, c)
 	}
 	var returned []cacheop.Rows // held until the count is known
 	config := write.Config{Target: s.target.Schema, Args: s.args, Caches: s.Router, Select: s.selectRows}
@@ -188,6 +220,16 @@ func (s *session) aim(ctx context.Context, c *statement.Change) (err error) {
 	if s.query.Local || s.query.Prefer != "" {
 		return errors.New("a statement that writes reads every partition on its owner; leave out the preference and the local option")
 	}
-	s.target, err = s.table(ctx, c.Table)
-	return err
+	if view, ok := s.view(c.Table); ok {
+		return fmt.Errorf("%s is a view, which cannot be written", view.Name)
+	}
+	if s.target, err = s.table(ctx, c.Table); err != nil {
+		return err
+	}
+	if mapping, ok := s.mapping(c.Table); ok { // the cache's own name may be another mapping's
+		s.target = new(*s.target)
+		s.target.Schema = new(*s.target.Schema)
+		s.target.Name = mapping.Name
+	}
+	return nil
 }

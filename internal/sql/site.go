@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/grid/grid/internal/sql/column"
@@ -26,14 +27,14 @@ type site struct {
 	Args      duck.Args
 	exchanges map[int]*spool
 
-	// lookUp is set on the node that was asked.
-	lookUp func(context.Context, *plan.Scan, []int) ([]mirror.Record, error)
+	asked *selection // on the node that was asked
 
+	held  []*spool
 	index string // that was used, if any
 }
 
 func (s *site) close() {
-	for _, sp := range s.exchanges {
+	for _, sp := range slices.AppendSeq(s.held, maps.Values(s.exchanges)) {
 		sp.close()
 	}
 }
@@ -86,21 +87,49 @@ func (s *site) feeds(ctx context.Context, tasks []task) (feeds []feed, err error
 		}
 	}
 	for i := range feeds {
-		if feeds[i].Scan != nil && err == nil {
+		if scan := feeds[i].Scan; scan != nil && scan.Join == nil && err == nil {
 			feeds[i].rows, err = s.fetch(ctx, &feeds[i], scans == 1)
 		}
 	}
+	for i := range feeds {
+		if scan := feeds[i].Scan; scan != nil && scan.Join != nil && err == nil {
+			from := feeds[slices.IndexFunc(feeds, func(f feed) bool { return f.Token == scan.Join.Token })].rows
+			feeds[i].rows, err = s.join(ctx, &feeds[i], from)
+		}
+	}
 	return feeds, err
+}
+
+// join returns the rows of a scan whose keys are in other rows.
+func (s *site) join(ctx context.Context, f *feed, from *spool) (*spool, error) {
+	s.held = append(s.held, from)
+	if err := from.hold(&s.Config); err != nil {
+		return nil, err
+	}
+	keys, err := joinKeys(s.Tables[f.Scan.Table], f.Scan.Join, from)
+	if err != nil {
+		return nil, err
+	}
+	records, err := s.asked.get(ctx, f.Scan.Table, keys, f.partitions)
+	if err != nil {
+		return nil, err
+	}
+	return rowsOf(s.Tables[f.Scan.Table], f.Scan, records)
 }
 
 // fetch returns the rows of a scan if it can find its records without reading all, and else nil.
 // Only a sole scan may use an index, since two lookups would see two states.
 func (s *site) fetch(ctx context.Context, f *feed, sole bool) (*spool, error) {
 	schema := s.Tables[f.Scan.Table]
+	if f.Scan.Given {
+		if rows, err := s.asked.foreignRows(ctx, f.Scan); rows != nil || err != nil {
+			return rows, err
+		}
+	}
 	var records []mirror.Record
 	err := mirror.ErrTooMany
 	if f.Scan.ByKey || f.Scan.Given {
-		records, err = s.lookUp(ctx, f.Scan, f.partitions)
+		records, err = s.asked.lookUp(ctx, f.Scan, f.partitions)
 	} else if name, col, ranges := chooseIndex(schema, f.Scan, s.Args); sole && name != "" {
 		if records, err = s.indexes.Find(ctx, schema, col, f.partitions, ranges); err == nil {
 			s.index = name
@@ -111,15 +140,19 @@ func (s *site) fetch(ctx context.Context, f *feed, sole bool) (*spool, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	return rowsOf(schema, f.Scan, records)
+}
+
+func rowsOf(schema *table.Schema, scan *plan.Scan, records []mirror.Record) (*spool, error) {
 	var rows []byte
-	reader := schema.Reader(f.Scan.Columns)
+	reader := schema.Reader(scan.Columns)
 	for i := range records {
 		var misfits []table.Misfit
 		if rows, misfits = reader.Append(rows, records[i].Partition, &records[i].State); len(misfits) > 0 {
 			return nil, misfits[0].Err
 		}
 	}
-	return &spool{columns: schema.Pick(f.Scan.Columns), pages: [][]byte{rows}, rows: int64(len(records))}, nil
+	return &spool{columns: schema.Pick(scan.Columns), pages: [][]byte{rows}, rows: int64(len(records))}, nil
 }
 
 // chooseIndex prefers an index that the conditions give values for to one that they give a range for.

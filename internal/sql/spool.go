@@ -22,10 +22,11 @@ type spool struct {
 	rows    int64 // about how many
 	bytes   int64
 
-	pages [][]byte
-	file  *os.File // with the pages after those; it has no name
-	sizes []int    // of the file's pages
-	more  []*spool // other nodes' rows
+	pages  [][]byte
+	file   *os.File                 // with the pages after those; it has no name
+	sizes  []int                    // of the file's pages
+	source iter.Seq2[[]byte, error] // in place of all those, rows that are read anew each time
+	more   []*spool                 // other nodes' rows
 }
 
 func (sp *spool) add(page []byte, cfg *Config) (err error) {
@@ -55,7 +56,28 @@ func (sp *spool) adopt(other *spool) {
 	sp.more, sp.rows, sp.bytes = append(sp.more, other), sp.rows+other.rows, sp.bytes+other.bytes
 }
 
+// hold reads the source, if there is one, so that each later reading has the same rows.
+func (sp *spool) hold(cfg *Config) error {
+	source := sp.source
+	if source == nil {
+		return nil
+	}
+	sp.source, sp.rows = nil, 0
+	for page, err := range source {
+		if err == nil {
+			err = sp.add(page, cfg)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (sp *spool) all() iter.Seq2[[]byte, error] {
+	if sp.source != nil {
+		return sp.source
+	}
 	return func(yield func([]byte, error) bool) { sp.each(yield) }
 }
 

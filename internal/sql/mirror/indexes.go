@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/table"
 	"github.com/grid/grid/internal/view"
 )
@@ -29,7 +30,7 @@ type Indexes struct {
 	shelf shelf[indexKey, []index] // by partition
 }
 
-type indexKey struct{ content, column, kind string }
+type indexKey struct{ content, column string }
 
 // An index is that of one partition. It has a record whose value does not fit under every rank, so
 // that no lookup passes over it in silence.
@@ -53,7 +54,7 @@ type Record struct {
 // Find returns the live records of some partitions whose column may be within one of some ranges,
 // which must not overlap.
 func (x *Indexes) Find(ctx context.Context, schema *table.Schema, col int, partitions []int, ranges []Range) ([]Record, error) {
-	held, putBack, err := x.shelf.take(ctx, indexKey{schema.Cache.Content, schema.Columns[col].Name, schema.Columns[col].Type.String()})
+	held, putBack, err := x.shelf.take(ctx, indexKey{schema.Cache.Content, definition(&schema.Columns[col])})
 	if err != nil {
 		return nil, err
 	}
@@ -72,6 +73,12 @@ func (x *Indexes) Find(ctx context.Context, schema *table.Schema, col int, parti
 		}
 	}
 	return slices.Concat(s.found...), nil
+}
+
+// definition is the same for columns that read the same cells from a record.
+func definition(c *table.Column) string {
+	data, _ := codec.Marshal(c) // it travels between nodes
+	return string(data)
 }
 
 // A search is one call of Find. Its slices are by partition.

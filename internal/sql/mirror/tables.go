@@ -19,7 +19,7 @@ import (
 type Tables struct {
 	Views Views
 	DB    *duck.DB
-	shelf shelf[string, copied] // by content
+	shelf shelf[string, copied] // by keyOf
 }
 
 // A Need is what one scan reads.
@@ -41,10 +41,10 @@ type demand struct {
 // It fails if a record that would be read has a field that does not fit its column.
 func (t *Tables) Pin(ctx context.Context, conn *duck.Conn, needs []Need) (sources []string, err error) {
 	demands := demandsOf(needs)
-	for _, content := range slices.Sorted(maps.Keys(demands)) { // in one order, or two queries could wait for each other
-		d := demands[content]
+	for _, key := range slices.Sorted(maps.Keys(demands)) { // in one order, or two queries could wait for each other
+		d := demands[key]
 		var putBack func()
-		if d.copy, putBack, err = t.shelf.take(ctx, content); err != nil {
+		if d.copy, putBack, err = t.shelf.take(ctx, key); err != nil {
 			return nil, err
 		}
 		defer putBack()
@@ -57,13 +57,13 @@ func (t *Tables) Pin(ctx context.Context, conn *duck.Conn, needs []Need) (source
 		return nil, err
 	}
 	for _, need := range needs {
-		source, err := demands[need.Schema.Cache.Content].copy.source(need)
+		source, err := demands[keyOf(need.Schema)].copy.source(need)
 		if err != nil {
 			return nil, err
 		}
 		sources = append(sources, source)
 	}
-	return sources, begin(ctx, conn, demands[needs[0].Schema.Cache.Content].copy.name)
+	return sources, begin(ctx, conn, demands[keyOf(needs[0].Schema)].copy.name)
 }
 
 // begin reads a table, since DuckDB takes its snapshot only then.
@@ -74,13 +74,16 @@ func begin(ctx context.Context, conn *duck.Conn, name string) error {
 	return conn.Exec(ctx, "FROM "+name+" LIMIT 0", nil)
 }
 
+// keyOf tells a cache from the mappings over it.
+func keyOf(schema *table.Schema) string { return schema.Cache.Content + " " + schema.Name }
+
 func demandsOf(needs []Need) map[string]*demand {
 	demands := map[string]*demand{}
 	for _, need := range needs {
-		d := demands[need.Schema.Cache.Content]
+		d := demands[keyOf(need.Schema)]
 		if d == nil {
 			d = &demand{Need: Need{Schema: need.Schema}, changes: make(deltas, need.Schema.Cache.Partitions())}
-			demands[need.Schema.Cache.Content] = d
+			demands[keyOf(need.Schema)] = d
 		}
 		d.Columns, d.Partitions = union(d.Columns, need.Columns), union(d.Partitions, need.Partitions)
 	}
@@ -166,7 +169,10 @@ func inPartitions(partitions []int) string {
 
 // Sweep drops the stale tables.
 func (t *Tables) Sweep(ctx context.Context, stale Stale) {
-	for _, c := range t.shelf.sweep(stale) {
+	for _, c := range t.shelf.sweep(func(key string, idle time.Duration) bool {
+		content, _, _ := strings.Cut(key, " ")
+		return stale(content, idle)
+	}) {
 		if conn, err := t.DB.Conn(); err == nil {
 			c.drop(ctx, conn)
 			conn.Release()

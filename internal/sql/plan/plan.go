@@ -75,7 +75,10 @@ type Scan struct {
 	// ByKey means that the conditions name whole keys, and the records are to be got from their owners.
 	ByKey bool `json:"by_key,omitempty"`
 
-	// Given means that the table is just some records that come with the query.
+	// Join, if set, means the same of the keys that it gives.
+	Join *Join `json:"join,omitempty"`
+
+	// Given means that only the node which was asked has the table: it is no cache, or just some records.
 	Given bool `json:"given,omitempty"`
 }
 

@@ -75,7 +75,7 @@ func (q *Parsed) Plan(env *Env) (*Plan, error) {
 // prepare replaces the tables with tokens, and has DuckDB check the query as if it held them all.
 func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 	p = &planner{Env: env, root: q.root.Clone()}
-	if p.reading, err = read(p.root); err != nil {
+	if p.reading, err = read(p.root, nil); err != nil {
 		return nil, err
 	}
 	if err := p.nameSubqueries(); err != nil {
@@ -97,6 +97,9 @@ func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 	}
 	for _, l := range p.leaves {
 		l.give(l.Columns == nil) // it is no block's
+	}
+	if err := p.checkViews(); err != nil {
+		return nil, err
 	}
 	p.plan.Final, p.plan.Columns, err = p.query(p.root, p.inputs)
 	return p, err
@@ -167,6 +170,9 @@ func (p *planner) distribute(clever bool) error {
 	for _, b := range p.blocks {
 		if b.node.Child("sample") == nil {
 			p.pushFilters(b, b.node.Child("from_table"), b.node.Child("where_clause").Conjuncts(), true)
+			if !p.NoLookup {
+				b.lookUpJoins(b.node.Child("from_table"), b.equalities(b.node.Child("where_clause")))
+			}
 		}
 	}
 	if len(p.leaves) == 1 && !p.leaves[0].Given && !p.NoLookup && p.leaves[0].namesKeys() {

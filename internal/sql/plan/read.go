@@ -29,17 +29,22 @@ type Reference struct {
 // A Parsed is a query that may be run.
 type Parsed struct {
 	Tables []Reference
+	Views  []string // that it uses, in which those tables may be
 	root   tree.Node
 }
 
 // Read checks the tree of a statement: it may read caches and compute, and nothing else.
-func Read(data []byte) (*Parsed, error) {
+func Read(data []byte, views Views) (*Parsed, error) {
 	root, err := tree.Decode(data)
 	if err != nil {
 		return nil, err
 	}
-	r, err := read(root.Child("node"))
-	return &Parsed{r.tables, root.Child("node")}, err
+	r, err := read(root.Child("node"), views)
+	parsed := &Parsed{Tables: r.tables, root: root.Child("node")}
+	for _, n := range r.views {
+		parsed.Views = append(parsed.Views, n.Text(viewKey))
+	}
+	return parsed, err
 }
 
 // A reading is what a walk finds in a tree.
@@ -47,10 +52,12 @@ type reading struct {
 	tables []Reference
 	blocks []*block
 	leaves []*leaf
+	views  []tree.Node
+	find   Views // nil once they are expanded
 }
 
-func read(query tree.Node) (*reading, error) {
-	r := &reading{}
+func read(query tree.Node, views Views) (*reading, error) {
+	r := &reading{find: views}
 	return r, r.walk(query, nil, nil)
 }
 
@@ -58,6 +65,9 @@ func read(query tree.Node) (*reading, error) {
 func (r *reading) walk(n tree.Node, ctes []string, owner *block) error {
 	if err := allow(n); err != nil {
 		return err
+	}
+	if n.Text(viewKey) != "" {
+		ctes, r.views = nil, append(r.views, n)
 	}
 	for _, cte := range n.Child("cte_map").List("map") {
 		if err := r.walk(cte.Child("value"), ctes, nil); err != nil {
@@ -100,6 +110,9 @@ func (r *reading) table(n tree.Node, ctes []string, owner *block) error {
 	}
 	if (name.Namespace == "" || same(name.Namespace, "recurring")) && among(ctes, name.Table) {
 		return nil
+	}
+	if isView, err := r.expand(n, name); isView || err != nil {
+		return err
 	}
 	at := slices.IndexFunc(r.tables, func(t Reference) bool { return t.Name == name })
 	if at < 0 {

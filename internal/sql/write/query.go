@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/statement"
 	"github.com/grid/grid/internal/sql/table"
@@ -13,7 +14,7 @@ import (
 func (p *plan) tableName() string {
 	cache := &p.target.Cache
 	if p.target.Mapped || p.target.Name != cache.Name {
-		return column.Quote(p.target.Name)
+		return column.Quote(cacheop.DefaultNamespace) + "." + column.Quote(p.target.Name)
 	}
 	return column.Quote(cache.Namespace.Name) + "." + column.Quote(strings.TrimPrefix(cache.Name, cache.Namespace.Name+"."))
 }
