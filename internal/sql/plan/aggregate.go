@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/tree"
 )
 
@@ -30,12 +31,24 @@ func (s *split) decomposes() bool {
 			}
 		}
 	}
-	return aggregates
+	return aggregates && !slices.ContainsFunc(s.groupTerms(), func(term tree.Node) bool { return s.ambiguous(term) && s.discerns(term) })
+}
+
+// discerns reports whether an expression may tell apart values of a column that are equal as groups,
+// as 0.0 and -0.0 are, or a month and 30 days.
+func (b *block) discerns(expression tree.Node) bool {
+	return !isColumn(expression) && expression.Has(func(n tree.Node) bool {
+		r, ok := b.resolve(n)
+		return ok && slices.ContainsFunc([]column.Kind{column.Float, column.Double, column.Interval}, r.info().Type.Holds)
+	})
 }
 
 func (s *split) mergeable(call tree.Node) bool {
-	for _, part := range call.Children() {
-		if !s.pure(s.block, part) {
+	for key, part := range call.Children() {
+		if key == "arguments" {
+			part = part.Child("expression")
+		}
+		if !s.pure(s.block, part) || (call.Flag("distinct") && s.discerns(part)) {
 			return false
 		}
 	}
@@ -64,21 +77,28 @@ func (s *split) merge(call tree.Node) tree.Node {
 	}
 }
 
+// groupTerms returns what the query groups by, with positions and aliases looked up.
+func (s *split) groupTerms() []tree.Node {
+	if s.node.Text("aggregate_handling") == "FORCE_AGGREGATES" { // GROUP BY ALL
+		return slices.DeleteFunc(s.node.List("select_list"), func(item tree.Node) bool { return item.Has(s.isAggregate) })
+	}
+	terms := s.node.List("group_expressions")
+	for i, term := range terms {
+		if item := s.item(term); item != nil {
+			terms[i] = item
+		} else if !s.pure(s.block, term) {
+			terms[i] = s.aliased(term)
+		}
+	}
+	return terms
+}
+
 // findComputedGroups has the owners group by an expression such as year(day), and not by its columns.
 func (s *split) findComputedGroups() {
-	terms := s.node.List("group_expressions")
-	if s.node.Text("aggregate_handling") == "FORCE_AGGREGATES" { // GROUP BY ALL
-		terms = s.node.List("select_list")
-	}
 	s.computed = map[string]tree.Node{}
-	for _, term := range terms {
-		if item := s.item(term); item != nil {
-			term = item
-		} else if !s.pure(s.block, term) {
-			term = s.aliased(term)
-		}
+	for _, term := range s.groupTerms() {
 		if term.Has(isColumn) && !isColumn(term) && s.pure(s.block, term) && !s.ambiguous(term) {
-			s.computed[term.Signature()] = s.group(term, "$group"+strconv.Itoa(len(s.items)))
+			s.computed[s.signature(term)] = s.group(term, "$group"+strconv.Itoa(len(s.items)))
 		}
 	}
 }
@@ -95,7 +115,7 @@ func (s *split) thinOut(owners tree.Node) (reason string) {
 	switch {
 	case !ok:
 		return ""
-	case distinct != nil && len(distinct.List("distinct_on_targets")) == 0:
+	case distinct != nil && len(distinct.List("distinct_on_targets")) == 0 && !slices.ContainsFunc(s.node.List("select_list"), s.discerns):
 		owners["modifiers"] = tree.List(distinct)
 		return "each owner drops its own repeats"
 	case distinct != nil || limit.Text("limit_type") != "ROW_COUNT" || !isValue(limit.Child("limit")):
@@ -123,9 +143,7 @@ func (s *split) ownersOrder() (modifiers []tree.Node, ok bool) {
 		term := key.Child("expression")
 		if item := s.item(term); item != nil {
 			term = item
-		} else if item := s.aliased(term); item != nil {
-			term = item
-		} else if s.ambiguous(term) {
+		} else if term.Has(func(n tree.Node) bool { return s.aliased(n) != nil }) {
 			return nil, false
 		}
 		if !term.Has(isColumn) || !s.pure(s.block, term) {

@@ -30,46 +30,67 @@ func (l *leaf) plain() bool {
 
 func (l *leaf) columns() []column.Column { return l.schema.Pick(l.Columns) }
 
+func (l *leaf) has(name string) bool {
+	_, ok := l.schema.Find(name)
+	return ok
+}
+
 // A block is one SELECT, with the leaves of its FROM.
 type block struct {
 	node   tree.Node
 	leaves []*leaf
+	scope  []*leaf // those whose columns can be named
 
 	using   []string // the columns that joins merge
 	natural bool     // a join merges whichever columns have one name
 	opaque  bool     // FROM has more than plain leaves with different aliases and ordinary joins
-	filters bool     // it has a semi or anti join, whose right side gives no columns
 }
 
 // survey looks at what FROM is made of.
 func (b *block) survey(from tree.Node) {
 	if from.Type() != "JOIN" {
 		l := b.leafAt(from)
-		b.opaque = b.opaque || l == nil || !l.plain() || b.leafNamed(l.alias) == nil
+		b.opaque = b.opaque || l == nil || !l.plain() || leafNamed(b.leaves, l.alias) == nil
 		return
 	}
 	b.using = append(b.using, from.Texts("using_columns")...)
 	b.natural = b.natural || from.Text("ref_type") == "NATURAL"
 	b.opaque = b.opaque || joinOf(from) == otherJoin
-	b.filters = b.filters || from.Text("join_type") == "SEMI" || from.Text("join_type") == "ANTI"
 	b.survey(from.Child("left"))
 	b.survey(from.Child("right"))
+}
+
+// shown returns the leaves whose columns a part of FROM gives.
+func (b *block) shown(from tree.Node) []*leaf {
+	switch l, kind := b.leafAt(from), from.Text("join_type"); {
+	case l != nil:
+		return []*leaf{l}
+	case from.Type() != "JOIN":
+		return nil
+	case kind == "SEMI" || kind == "ANTI":
+		return b.shown(from.Child("left"))
+	}
+	return b.on(from).scope
+}
+
+// on returns the block as the condition of one of its joins sees it.
+func (b *block) on(join tree.Node) *block {
+	view := *b
+	view.scope = slices.Concat(b.shown(join.Child("left")), b.shown(join.Child("right")))
+	return &view
 }
 
 func (b *block) leafAt(from tree.Node) *leaf {
 	return only(b.leaves, func(l *leaf) bool { return l.token == from.Text("table_name") })
 }
 
-func (b *block) leafNamed(alias string) *leaf {
-	return only(b.leaves, func(l *leaf) bool { return same(l.alias, alias) })
+func leafNamed(leaves []*leaf, alias string) *leaf {
+	return only(leaves, func(l *leaf) bool { return same(l.alias, alias) })
 }
 
 // leafWith returns the one leaf among these that has a column.
 func leafWith(leaves []*leaf, name string) *leaf {
-	return only(leaves, func(l *leaf) bool {
-		_, has := l.schema.Find(name)
-		return has
-	})
+	return only(leaves, func(l *leaf) bool { return l.has(name) })
 }
 
 // only returns the leaf that satisfies is, if there is exactly one.
@@ -97,9 +118,9 @@ func (b *block) resolve(n tree.Node) (r ref, ok bool) {
 	if len(names) == 0 || b.natural {
 		return r, false
 	}
-	if r.leaf = b.leafNamed(names[0]); r.leaf != nil && len(names) > 1 {
+	if r.leaf = leafNamed(b.scope, names[0]); r.leaf != nil && len(names) > 1 {
 		names, r.qualified = names[1:], true
-	} else if r.leaf = leafWith(b.leaves, names[0]); among(b.using, names[0]) || (len(names) > 1 && b.opaque) {
+	} else if r.leaf = leafWith(b.scope, names[0]); among(b.using, names[0]) || (len(names) > 1 && b.opaque) {
 		return r, false
 	}
 	if r.leaf == nil || !r.leaf.plain() {
@@ -116,15 +137,24 @@ func (b *block) whole(n tree.Node) (ref, bool) {
 	return r, ok && len(r.fields) == 0
 }
 
+// qualified returns the full name of a column, and nil for any other node.
+func (b *block) qualified(n tree.Node) tree.Node {
+	r, ok := b.resolve(n)
+	if !ok {
+		return nil
+	}
+	return tree.Column(slices.Concat([]string{r.leaf.alias, r.info().Name}, r.fields)...)
+}
+
+// signature is the same for expressions that differ only in how they name their columns.
+func (b *block) signature(n tree.Node) string { return n.Rewrite(b.qualified).Signature() }
+
+// isRow reports whether an expression is the alias of a leaf, which stands for all its columns.
+func (b *block) isRow(n tree.Node) bool {
+	names := n.Names()
+	return len(names) == 1 && leafNamed(b.scope, names[0]) != nil &&
+		!slices.ContainsFunc(b.scope, func(l *leaf) bool { return l.has(names[0]) })
+}
+
 // merged reports whether an expression is a column that a join has merged.
 func (b *block) merged(n tree.Node) bool { return len(n.Names()) == 1 && among(b.using, n.Names()[0]) }
-
-// aliased returns the item of the select list that a bare name may stand for.
-func (b *block) aliased(n tree.Node) tree.Node {
-	for _, item := range slices.Backward(b.node.List("select_list")) { // the last one counts
-		if names := n.Names(); len(names) == 1 && same(item.Text("alias"), names[0]) {
-			return item
-		}
-	}
-	return nil
-}

@@ -121,21 +121,15 @@ func (b *block) innerParts(from tree.Node) (parts []tree.Node, on []equality) {
 
 // joining returns the equalities of a join's ON or USING.
 func (b *block) joining(from tree.Node) []equality {
-	all := b.equalities(from.Child("condition"))
+	view := b.on(from)
+	all := view.equalities(from.Child("condition"))
 	for _, name := range from.Texts("using_columns") {
-		left, right := leafWith(b.leavesOf(from.Child("left")), name), leafWith(b.leavesOf(from.Child("right")), name)
+		left, right := leafWith(b.shown(from.Child("left")), name), leafWith(b.shown(from.Child("right")), name)
 		if left != nil && right != nil {
-			all = append(all, b.equal(tree.Column(left.alias, name), tree.Column(right.alias, name))...)
+			all = append(all, view.equal(tree.Column(left.alias, name), tree.Column(right.alias, name))...)
 		}
 	}
 	return all
-}
-
-func (b *block) leavesOf(from tree.Node) []*leaf {
-	if l := b.leafAt(from); l != nil {
-		return []*leaf{l}
-	}
-	return slices.Concat(b.leavesOf(from.Child("left")), b.leavesOf(from.Child("right")))
 }
 
 func (b *block) equalities(condition tree.Node) (all []equality) {

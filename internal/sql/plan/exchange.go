@@ -17,6 +17,7 @@ func (p *planner) distributeBlock(b *block, clever bool) error {
 	if !clever {
 		return p.gatherAll(b.leaves, "the rest of the query cannot be cut without changing it")
 	}
+	b.numberOrder()
 	if obstacle := p.splittable(b); obstacle != "" {
 		return p.gatherAll(b.leaves, obstacle)
 	}
@@ -79,6 +80,9 @@ func (p *planner) splitBlock(b *block, staying []*leaf) error {
 			}
 		}
 		l.spread = false
+	}
+	if err := p.keepNames(b, func(n tree.Node) bool { return isColumn(n) || p.isAggregate(n) }); err != nil {
+		return err
 	}
 	s, token := &split{planner: p, block: b}, p.newToken()
 	owners, rest, reason := s.cut(token)

@@ -15,7 +15,7 @@ func (b *block) expose() error {
 		for n := range b.node.All() {
 			all = l.note(n) || all
 		}
-		l.give(all || slices.ContainsFunc(b.stars(), func(star tree.Node) bool { return l.under(star) }))
+		l.give(all || len(b.starsOver(l)) > 0)
 		if err := b.hide(l); err != nil {
 			return err
 		}
@@ -62,21 +62,22 @@ func (l *leaf) under(star tree.Node) bool {
 	return relation == "" || same(relation, l.alias)
 }
 
-// stars returns the block's own, but not the one that stands for ORDER BY ALL.
-func (b *block) stars() (stars []tree.Node) {
-	var collect func(tree.Node)
-	collect = func(n tree.Node) {
-		if n.Class() == "STAR" {
-			stars = append(stars, n)
-		}
-		for _, child := range n.Children() {
-			all := n["null_order"] != nil && child.Class() == "STAR" && child.Child("expr") == nil
-			if !all && !slices.Contains(queryTypes, child.Type()) {
-				collect(child)
-			}
+// starsOver returns the block's stars that take a leaf's columns.
+func (b *block) starsOver(l *leaf) []tree.Node {
+	return slices.DeleteFunc(starsIn(b.node), func(star tree.Node) bool { return !l.under(star) || !slices.Contains(b.scope, l) })
+}
+
+// starsIn leaves out those of subqueries, and the one that stands for ORDER BY ALL.
+func starsIn(n tree.Node) (stars []tree.Node) {
+	if n.Class() == "STAR" {
+		stars = append(stars, n)
+	}
+	for _, child := range n.Children() {
+		all := n["null_order"] != nil && child.Class() == "STAR" && child.Child("expr") == nil
+		if !all && !slices.Contains(queryTypes, child.Type()) {
+			stars = append(stars, starsIn(child)...)
 		}
 	}
-	collect(b.node)
 	return stars
 }
 
@@ -87,10 +88,13 @@ func (b *block) hide(l *leaf) error {
 		if !c.Hidden {
 			continue
 		}
-		stars := slices.DeleteFunc(b.stars(), func(star tree.Node) bool { return !l.under(star) })
+		stars := b.starsOver(l)
 		byPattern := slices.ContainsFunc(stars, func(star tree.Node) bool { return star.Child("expr") != nil })
-		if b.natural || byPattern || b.node.Has(func(n tree.Node) bool { return n.Class() == "POSITIONAL_REFERENCE" }) {
-			return refuse(l.node, "%s cannot be used beside NATURAL JOIN, COLUMNS or #n; select it in a subquery", c.Name)
+		takesAll := func(n tree.Node) bool {
+			return n.Class() == "POSITIONAL_REFERENCE" || (isBare(n, l.alias) && b.isRow(n))
+		}
+		if b.natural || byPattern || b.node.Has(takesAll) {
+			return refuse(l.node, "%s cannot be used beside NATURAL JOIN, COLUMNS, #n or a whole row; select it in a subquery", c.Name)
 		}
 		for _, star := range stars {
 			excluded := tree.Node{"catalog": "", "schema": "", "table": l.alias, "column": c.Name}
@@ -102,13 +106,13 @@ func (b *block) hide(l *leaf) error {
 
 // expandStars spells out the simple stars of the select list, which lets the owners do more.
 func (b *block) expandStars() {
-	if b.opaque || b.filters || len(b.using) > 0 {
+	if b.opaque || len(b.using) > 0 {
 		return
 	}
 	var items []tree.Node
 	for _, item := range b.node.List("select_list") {
 		before := len(items)
-		for _, l := range b.leaves {
+		for _, l := range b.scope {
 			for _, c := range l.schema.Columns {
 				if simpleStar(item) && l.under(item) && !c.Hidden {
 					items = append(items, tree.Column(l.alias, c.Name))

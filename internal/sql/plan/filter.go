@@ -67,21 +67,21 @@ func sides[T any](kind join, above, on []T) (left, right []T) {
 	}
 }
 
-// pushFilters gives each leaf the conditions that concern it alone.
-func (p *planner) pushFilters(b *block, from tree.Node, conditions []tree.Node, required bool) {
-	if l := b.leafAt(from); l != nil {
-		l.Required = required
-		for _, condition := range conditions {
-			if p.concerns(b, l, condition) {
-				l.filters, l.Conditions = append(l.filters, condition), append(l.Conditions, b.simplify(condition)...)
-			}
+// A filter is a condition that concerns one leaf alone.
+type filter struct {
+	leaf       *leaf
+	node       tree.Node
+	conditions []Condition
+}
+
+// filters returns those among the conjuncts of a condition.
+func (p *planner) filters(b *block, condition tree.Node) (all []filter) {
+	for _, n := range condition.Conjuncts() {
+		if l := only(b.scope, func(l *leaf) bool { return p.concerns(b, l, n) }); l != nil {
+			all = append(all, filter{l, n, b.simplify(n)})
 		}
-	} else if from.Type() == "JOIN" {
-		kind := joinOf(from)
-		left, right := sides(kind, conditions, from.Child("condition").Conjuncts())
-		p.pushFilters(b, from.Child("left"), left, required && (kind == innerJoin || kind == leftJoin))
-		p.pushFilters(b, from.Child("right"), right, required && (kind == innerJoin || kind == rightJoin))
 	}
+	return all
 }
 
 func (p *planner) concerns(b *block, l *leaf, condition tree.Node) bool {
@@ -89,7 +89,24 @@ func (p *planner) concerns(b *block, l *leaf, condition tree.Node) bool {
 		r, _ := b.resolve(n)
 		return isColumn(n) && (r.leaf != l || b.merged(n))
 	}
-	return condition.Has(isColumn) && p.pure(b, condition) && !condition.Has(other)
+	return condition.Has(isColumn) && !condition.Has(other) && p.pure(b, condition)
+}
+
+// pushFilters gives each leaf the filters that its rows must pass if they are to matter.
+func (p *planner) pushFilters(b *block, from tree.Node, filters []filter, required bool) {
+	if l := b.leafAt(from); l != nil {
+		l.Required = required
+		for _, f := range filters {
+			if f.leaf == l {
+				l.filters, l.Conditions = append(l.filters, f.node), append(l.Conditions, f.conditions...)
+			}
+		}
+	} else if from.Type() == "JOIN" {
+		kind := joinOf(from)
+		left, right := sides(kind, filters, p.filters(b.on(from), from.Child("condition")))
+		p.pushFilters(b, from.Child("left"), left, required && (kind == innerJoin || kind == leftJoin))
+		p.pushFilters(b, from.Child("right"), right, required && (kind == innerJoin || kind == rightJoin))
+	}
 }
 
 func isColumn(n tree.Node) bool { return n.Class() == "COLUMN_REF" }

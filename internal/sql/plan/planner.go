@@ -78,8 +78,10 @@ func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 	if p.reading, err = read(p.root); err != nil {
 		return nil, err
 	}
-	if err := p.nameSubqueries(); err != nil {
-		return nil, err
+	for _, b := range p.blocks {
+		if err := p.keepNames(b, namesTable); err != nil {
+			return nil, err
+		}
 	}
 	for _, l := range p.leaves {
 		t := env.Tables[l.Table]
@@ -90,6 +92,7 @@ func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 		p.inputs = append(p.inputs, Input{Token: l.token, Scan: &l.Scan})
 	}
 	for _, b := range p.blocks {
+		b.scope = b.shown(b.node.Child("from_table"))
 		b.survey(b.node.Child("from_table"))
 		if err := b.expose(); err != nil {
 			return nil, err
@@ -100,21 +103,6 @@ func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 	}
 	p.plan.Final, p.plan.Columns, err = p.query(p.root, p.inputs)
 	return p, err
-}
-
-// nameSubqueries keeps tokens out of the names of the result's columns.
-func (p *planner) nameSubqueries() error {
-	for _, item := range p.root.List("select_list") {
-		if item.Text("alias") != "" || item.Class() == "STAR" || !item.Has(func(n tree.Node) bool { return n.Type() == "BASE_TABLE" }) {
-			continue
-		}
-		sql, err := p.print(tree.Select([]tree.Node{item}, tree.Node{"type": "EMPTY"}, nil))
-		if err != nil {
-			return err
-		}
-		item["alias"] = strings.TrimPrefix(sql, "SELECT ")
-	}
-	return nil
 }
 
 func (p *planner) newToken() string {
@@ -163,10 +151,9 @@ func Empty(columns []column.Column) string {
 
 // distribute moves work to the owners: whole blocks if it is to be clever, and else single leaves.
 func (p *planner) distribute(clever bool) error {
-	clever = clever && !p.root.Has(func(n tree.Node) bool { return n.Text("setop_type") == "UNION_BY_NAME" }) // a split renames
 	for _, b := range p.blocks {
 		if b.node.Child("sample") == nil {
-			p.pushFilters(b, b.node.Child("from_table"), b.node.Child("where_clause").Conjuncts(), true)
+			p.pushFilters(b, b.node.Child("from_table"), p.filters(b, b.node.Child("where_clause")), true)
 		}
 	}
 	if len(p.leaves) == 1 && !p.leaves[0].Given && !p.NoLookup && p.leaves[0].namesKeys() {

@@ -27,23 +27,29 @@ type split struct {
 
 // splittable returns why the owners cannot run a block's FROM, if there is a reason.
 func (p *planner) splittable(b *block) (obstacle string) {
-	from := b.node.Child("from_table")
 	foreign := func(n tree.Node) bool {
 		return n.Class() == "SUBQUERY" || n.Class() == "POSITIONAL_REFERENCE" || (n.Class() == "FUNCTION" && isMethod(n))
-	}
-	row := func(n tree.Node) bool {
-		_, isColumn := b.resolve(n)
-		return len(n.Names()) == 1 && !isColumn && b.leafNamed(n.Names()[0]) != nil
 	}
 	switch {
 	case b.opaque || b.node.Child("sample") != nil:
 		return "its FROM has more than tables and ordinary joins"
-	case slices.ContainsFunc(clauses(b.node), func(n tree.Node) bool { return n.Has(foreign) || n.Has(row) }) || len(b.stars()) > 0:
+	case b.mentions(foreign) || b.mentions(b.isRow) || len(starsIn(b.node)) > 0:
 		return "its SELECT has a subquery, or does not name each column"
-	case !p.pure(b, from):
+	case slices.ContainsFunc(b.node.List("select_list"), b.contested):
+		return "its SELECT uses one name for two things"
+	case !p.pureJoins(b, b.node.Child("from_table")):
 		return "a join's condition depends on more than its rows"
 	}
 	return ""
+}
+
+func (p *planner) pureJoins(b *block, from tree.Node) bool {
+	return !from.Has(func(n tree.Node) bool { return n.Type() == "JOIN" && !p.pure(b.on(n), n.Child("condition")) })
+}
+
+// mentions reports whether a node in one of the block's clauses satisfies is.
+func (b *block) mentions(is func(tree.Node) bool) bool {
+	return slices.ContainsFunc(clauses(b.node), func(clause tree.Node) bool { return clause.Has(is) })
 }
 
 // clauses returns the expressions of a SELECT, but for its FROM and WITH.
@@ -70,13 +76,15 @@ func (s *split) cut(token string) (owners, rest tree.Node, reason string) {
 		s.findComputedGroups()
 	}
 	rest = s.rest(token, kept)
-	if len(s.items) == 0 && !s.partial {
+	if len(s.items) == 0 {
 		s.add(tree.Integer("0"), "$none") // only the rows count
 	}
 	owners = tree.Select(s.items, s.node.Child("from_table"), pushed)
 	switch {
 	case s.partial:
-		owners.GroupBy(s.groups)
+		if owners.GroupBy(s.groups); len(s.groups) == 0 {
+			owners["having"] = tree.Positive(tree.Call("count_star")) // a row from an owner that has none would make a group
+		}
 		reason = "each owner aggregates its own rows first"
 	case len(kept) == 0:
 		reason = s.thinOut(owners)
@@ -114,8 +122,8 @@ func (s *split) rewrite(expression tree.Node, late bool) tree.Node {
 			return s.merge(n).As(n.Text("alias"))
 		case late && s.aliased(n) != nil:
 			return n
-		case len(s.computed) > 0 && s.computed[n.Signature()] != nil:
-			return s.computed[n.Signature()].As(n.Text("alias"))
+		case len(s.computed) > 0 && s.computed[s.signature(n)] != nil:
+			return s.computed[s.signature(n)].As(n.Text("alias"))
 		}
 		return s.carry(n)
 	})
@@ -139,7 +147,7 @@ func (s *split) carry(n tree.Node) tree.Node {
 }
 
 func (s *split) travelName(r ref) string {
-	if name := r.info().Name; leafWith(s.leaves, name) != nil && !among(s.using, name) {
+	if name := r.info().Name; leafWith(s.scope, name) != nil && !among(s.using, name) {
 		return name
 	}
 	return fmt.Sprintf("$%d.%s", slices.Index(s.leaves, r.leaf), r.info().Name)
@@ -156,19 +164,4 @@ func (s *split) group(expression tree.Node, name string) tree.Node {
 func (s *split) add(expression tree.Node, name string) tree.Node {
 	s.items = append(s.items, expression.As(name))
 	return tree.Column(gathered, name)
-}
-
-// item returns what a term of GROUP BY or ORDER BY stands for, if it is a position in the select list.
-func (b *block) item(term tree.Node) tree.Node {
-	kind, digits := term.Literal()
-	items := b.node.List("select_list")
-	if at, err := strconv.Atoi(digits); kind == "INTEGER" && err == nil && 1 <= at && at <= len(items) {
-		return items[at-1]
-	}
-	return nil
-}
-
-// ambiguous reports whether an expression has a name that is an alias too.
-func (b *block) ambiguous(expression tree.Node) bool {
-	return expression.Has(func(n tree.Node) bool { return b.aliased(n) != nil })
 }

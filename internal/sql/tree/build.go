@@ -94,6 +94,11 @@ func BigInt(value Node) Node {
 	return Node{"class": "CAST", "type": "OPERATOR_CAST", "child": value, "type_expr": bigint}
 }
 
+// Positive returns the condition that a value is above zero.
+func Positive(value Node) Node {
+	return Node{"class": "COMPARISON", "type": "COMPARE_GREATERTHAN", "left": value, "right": Integer("0")}
+}
+
 // And joins conditions. Of none it makes nil.
 func And(conditions []Node) Node {
 	switch len(conditions) {
