@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -177,4 +178,9 @@ func (n Node) As(alias string) Node {
 	clone := n.Clone()
 	clone["alias"] = alias
 	return clone
+}
+
+// Same reports whether two nodes are one, and not just alike.
+func Same(a, b Node) bool {
+	return reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer()
 }
