@@ -42,7 +42,9 @@ tasks:
     desc: Run go vet and golangci-lint on all code
     cmds:
       - go vet ./...
-      - GOOS=darwin go vet ./...
+      - | # for macOS too, but for the packages that link DuckDB and so need its C compiler
+        GOOS=darwin go vet $(go list -f '{{`{{.ImportPath}} {{.Deps}} {{.TestImports}} {{.XTestImports}}`}}' ./... |
+          grep -v -e sql/duck -e internal/cli | cut -d ' ' -f 1)
       - go run {{.LINTER}} run ./... ./e2e/testdata/noserve ./e2e/testdata/hang ./e2e/testdata/noisy ./e2e/testdata/oldprotocol
 
   bench:
