@@ -9,7 +9,6 @@ import (
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/catalog"
-	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/duck"
 	"github.com/grid/grid/internal/sql/mirror"
 	"github.com/grid/grid/internal/sql/statement"
@@ -60,12 +59,11 @@ func configOf(st *statement.CreateTable, declared duck.Declaration) (cacheop.Con
 		return config, errors.New("a table needs a PRIMARY KEY, which is the key of its records")
 	}
 	for _, c := range declared.Columns {
-		kind := c.Type.Kind
-		switch keyable := kind.Whole() || kind == column.Varchar || kind == column.UUID || kind == column.Date; {
+		switch err := table.CheckKey(c.Column); {
 		case !table.Nameable(c.Name):
 			return config, fmt.Errorf("every table has a hidden column %s; choose another name", c.Name)
-		case slices.Contains(declared.Key, c.Name) && !keyable:
-			return config, fmt.Errorf("column %s is a %s, but a key is made of integers, VARCHAR, UUID and DATE", c.Name, c.Type)
+		case slices.Contains(declared.Key, c.Name) && err != nil:
+			return config, err
 		}
 	}
 	if st.AffinityKey == "" {

@@ -65,6 +65,9 @@ func (s *session) mapCache(ctx context.Context, m *object.Mapping) error {
 	cache, err := s.find(ctx, over)
 	keyed := slices.ContainsFunc(m.Columns, func(f object.Field) bool { return f.External == table.Key || f.External == "_"+table.Key })
 	if keyed && cacheop.Has(err, cacheop.NoCache) {
+		if _, err = table.Mapped(&cacheop.Info{Name: over.String()}, m.Columns); err != nil { // a refusal must leave no cache
+			return err
+		}
 		if _, err = s.Router.Catalog.Obey(ctx, &cacheop.Admin{Verb: cacheop.CreateCache, Name: over.String()}); err == nil {
 			cache, err = s.find(ctx, over)
 		}

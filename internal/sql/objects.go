@@ -10,6 +10,7 @@ import (
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/ident"
+	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/sql/jobs"
 	"github.com/grid/grid/internal/sql/object"
@@ -81,6 +82,11 @@ func (s *session) createType(ctx context.Context, st *statement.CreateType) erro
 	fields, err := s.fields(ctx, st.Fields)
 	if err != nil {
 		return err
+	}
+	if e, err := s.engines.get(); err != nil {
+		return err
+	} else if _, err := e.Type(ctx, column.Quote(st.Name)); err == nil {
+		return fmt.Errorf("%s is a built-in type; choose another name", st.Name)
 	}
 	t := object.Type{Name: st.Name, Fields: fields}
 	return s.Router.Catalog.ChangeObjects(ctx, func(old *object.Catalog) (*object.Catalog, error) { return old.WithType(t, st.Replace) })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/cacheop"
@@ -197,6 +198,8 @@ func (s *session) change(ctx context.Context, c *statement.Change) error {
 	}
 	var returned []cacheop.Rows // held until the count is known
 	config := write.Config{Target: s.target.Schema, Args: s.args, Caches: s.Router, Select: s.selectRows}
+	name := s.target.Cache.Name
+	config.Synonyms = append(s.objects.Readers(name), name[strings.IndexByte(name, '.')+1:])
 	changed, err := write.Run(ctx, c, config, func(columns []column.Column, rows []byte) error {
 		returned = append(returned, cacheop.Rows{Columns: columns, Data: rows})
 		return nil
