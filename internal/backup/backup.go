@@ -46,6 +46,7 @@ type saver struct {
 	conn    *remote.Conn
 	archive *archive
 	index   *index
+	jobs    documents // as they were at the start
 }
 
 // Write writes a backup, and tells progress, if that is set, how many bytes it has taken.
@@ -56,8 +57,8 @@ func Write(ctx context.Context, conn *remote.Conn, w io.Writer, progress func(by
 	}
 	x := &index{ID: ident.New(), Replicas: conn.Store.Replicas()}
 	err := writeArchive(w, progress, func(a *archive) (*index, error) {
-		s := &saver{conn, a, x}
-		for _, save := range []func(context.Context) error{s.saveNamespaces, s.saveDatasets, s.savePlugins, s.saveObjects} {
+		s := &saver{conn: conn, archive: a, index: x}
+		for _, save := range []func(context.Context) error{s.takeJobs, s.saveNamespaces, s.saveDatasets, s.savePlugins, s.saveObjects, s.saveJobs} {
 			if err := save(ctx); err != nil {
 				return nil, err
 			}

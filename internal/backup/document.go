@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/cron"
@@ -11,7 +12,14 @@ import (
 
 // kinds lists the small documents that a backup holds. A key is part of the format, and is what
 // messages call one such document. A restore writes documents after everything else.
-var kinds = map[string]kind{
+var kinds = func() map[string]kind {
+	all := maps.Clone(pluginKinds)
+	maps.Copy(all, jobKinds)
+	return all
+}()
+
+// pluginKinds are those that name plugins.
+var pluginKinds = map[string]kind{
 	"plugin name": kindOf((*store.Store).Aliases, (*store.Store).PutAlias, func(a store.Alias) string { return a.Name }),
 	scheduleKind:  kindOf((*store.Store).Definitions, (*store.Store).PutDefinition, func(d cron.Definition) string { return d.Name }),
 }
@@ -53,7 +61,7 @@ func kindOf[T any](list func(*store.Store, context.Context) ([]T, error), put fu
 }
 
 // listDocuments leaves out a kind of which there are none, so that older releases can read the backup.
-func listDocuments(ctx context.Context, s *store.Store) (documents, error) {
+func listDocuments(ctx context.Context, s *store.Store, kinds map[string]kind) (documents, error) {
 	docs := documents{}
 	for noun, kind := range kinds {
 		switch all, err := kind.list(ctx, s); {

@@ -128,7 +128,7 @@ func (r *restorer) takenDatasets(ctx context.Context) (taken []string, err error
 }
 
 func (r *restorer) takenDocuments(ctx context.Context) (taken []string, err error) {
-	existing, err := listDocuments(ctx, r.conn.Store)
+	existing, err := listDocuments(ctx, r.conn.Store, kinds)
 	for noun, all := range r.index.Documents {
 		for name, doc := range all {
 			if old, ok := existing[noun][name]; ok && !bytes.Equal(old, doc) {

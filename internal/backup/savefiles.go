@@ -55,14 +55,14 @@ func (s *saver) saveDataset(ctx context.Context, name string) error {
 func (s *saver) savePlugins(ctx context.Context) error {
 	taken := map[string]part{}
 	return retake(ctx, "the plugins", func() error {
-		before, err := listDocuments(ctx, s.conn.Store)
+		before, err := listDocuments(ctx, s.conn.Store, pluginKinds)
 		if err != nil {
 			return err
 		}
 		if s.index.Plugins, err = s.conn.Store.Plugins(ctx); err != nil {
 			return err
 		}
-		if s.index.Documents, err = listDocuments(ctx, s.conn.Store); err != nil {
+		if s.index.Documents, err = listDocuments(ctx, s.conn.Store, pluginKinds); err != nil {
 			return err
 		}
 		if !reflect.DeepEqual(before, s.index.Documents) {
