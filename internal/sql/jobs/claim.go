@@ -103,11 +103,11 @@ func (c *claim) finish(ctx context.Context, b *batch) error {
 	job := c.job()
 	rows := lane{c.caches, &b.Target, rowsMark(job), b.Overwrite}
 	switch err := rows.write(ctx, job.Batches, b.Writes); {
-	case cacheop.Has(err, cacheop.NoCache), cacheop.Has(err, cacheop.Replaced):
+	case cacheop.Has(err, cacheop.NoCache):
 		// What was written went with the cache, so the job stands before the batch.
 		return errors.Join(err, c.update(ctx, func(j *store.SQLJob) { j.Pending = nil }))
 	case cacheop.Has(err, cacheop.Exists) && job.Stream != "":
-		return fmt.Errorf("positions %d to %d are partly written: %w", job.Position+1, b.Position, err)
+		return invalid("positions %d to %d are partly written: %v", job.Position+1, b.Position, err)
 	case err != nil:
 		return err
 	}

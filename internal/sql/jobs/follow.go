@@ -77,13 +77,13 @@ func (f *follower) sift(ctx context.Context, d *draft) error {
 		switch err := f.try(ctx, d, messages); {
 		case err == nil:
 			f.window = min(2*f.window, batchRows)
-		case !lasting(ctx, err) || cacheop.Has(err, cacheop.NoCache):
+		case !suspect(ctx, err):
 			return err
 		case len(messages) > 1:
 			f.window = len(messages) / 2
 			continue
 		default:
-			if err := f.reject(ctx, d, messages[0], err); err != nil {
+			if err := f.judge(ctx, d, messages[0]); err != nil {
 				return err
 			}
 		}
@@ -92,16 +92,26 @@ func (f *follower) sift(ctx context.Context, d *draft) error {
 	return nil
 }
 
-// reject deals with a message that has failed by itself. It is not to blame if no messages fail too.
-func (f *follower) reject(ctx context.Context, d *draft, m connector.Message, why error) error {
+// suspect reports whether an error may be the fault of a message.
+func suspect(ctx context.Context, err error) bool {
+	return lasting(ctx, err) && !cacheop.Has(err, cacheop.NoCache)
+}
+
+// judge deals with a message that has failed by itself. It is to blame only if the statement works
+// without messages, and then fails on it again.
+func (f *follower) judge(ctx context.Context, d *draft, m connector.Message) error {
 	if err := f.try(ctx, d, nil); err != nil {
 		return err
 	}
-	if f.deadLetter == "" {
-		return fmt.Errorf("the message at position %d: %w", m.Position, why)
+	switch err := f.try(ctx, d, []connector.Message{m}); {
+	case !suspect(ctx, err):
+		return err
+	case f.deadLetter == "":
+		return fmt.Errorf("the message at position %d: %w", m.Position, err)
+	default:
+		f.addLetter(d, m, err)
+		return nil
 	}
-	f.addLetter(d, m, why)
-	return nil
 }
 
 func (f *follower) addLetter(d *draft, m connector.Message, why error) {

@@ -2,8 +2,8 @@ package jobs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/store"
@@ -39,7 +39,7 @@ func (a *attempt) fillCache(ctx context.Context) error {
 
 // beginAgain takes account of what earlier attempts have written.
 func (a *attempt) beginAgain(ctx context.Context) error {
-	if a.job().Batches == 0 {
+	if job := a.job(); job.Batches == 0 && job.Rows == 0 {
 		return nil
 	}
 	marks, err := a.rows.onEachMark(ctx, cacheop.Op{Kind: cacheop.Head})
@@ -52,45 +52,22 @@ func (a *attempt) beginAgain(ctx context.Context) error {
 	return a.update(ctx, func(j *store.SQLJob) { j.Rows = 0 })
 }
 
-var errEnough = errors.New("the table takes no more rows")
-
 // fillTable runs a statement that reads no stream, as one write. A dismissal gives that time to end.
 func (a *attempt) fillTable() error {
-	if a.job().Writing {
-		return errUncertain("it was cut short")
+	if job := a.job(); job.Writing {
+		return invalid("the job's rows may or may not have been inserted (%s); look at the target, as RESUME inserts them all again",
+			cmp.Or(job.Error, "it was cut short"))
 	}
-	ctx := a.writing
-	written, err := a.Table.Write(ctx, a.Columns, func(yield func([]byte, error) bool) {
-		err := a.Rows(ctx, nil, func(page []byte) error {
-			if err := a.noteWriting(ctx); err != nil {
-				return err
-			}
-			if !yield(bytes.Clone(page), nil) {
-				return errEnough
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, errEnough) {
-			yield(nil, err)
-		}
-	}, a.Overwrite)
-	if err == nil {
-		err = a.update(ctx, func(j *store.SQLJob) { j.Rows = written })
+	if err := a.update(a.writing, func(j *store.SQLJob) { j.Writing = !a.Overwrite }); err != nil {
+		return err
 	}
-	if outage(err) && a.job().Writing {
-		return errUncertain(cause(err))
+	written, err := a.Table.Write(a.writing, a.Columns, a.Pages(a.writing), a.Overwrite)
+	switch {
+	case err == nil:
+		return a.update(a.keeper.life, func(j *store.SQLJob) { j.Rows = written })
+	case cacheop.Has(err, cacheop.Unknown):
+		return err
+	default: // nothing was written
+		return cmp.Or(a.update(a.keeper.life, func(j *store.SQLJob) { j.Writing = false }), err)
 	}
-	return err
-}
-
-// noteWriting goes before each page of an insert, to keep later attempts from repeating it.
-func (a *attempt) noteWriting(ctx context.Context) error {
-	if a.Overwrite || a.job().Writing {
-		return nil
-	}
-	return a.update(ctx, func(j *store.SQLJob) { j.Writing = true })
-}
-
-func errUncertain(why string) error {
-	return invalid("the job's rows may or may not have been inserted (%s); look at the target, as RESUME inserts them all again", why)
 }

@@ -1,4 +1,10 @@
 // Package jobs runs INSERT and SINK statements that have names and outlive their clients.
+//
+//   - A job is one document, which changes only by compare-and-set. Storing it takes it from its runner.
+//   - A batch's records are journaled in that document before the first is written, and all are written
+//     before the next batch is journaled. So whoever finishes a batch writes the same records.
+//   - Each partition has a mark of how far the job has written there, which moves in the same
+//     transaction as the records. So a write that is repeated, or late, does nothing.
 package jobs
 
 import (
