@@ -79,7 +79,9 @@ func (l *loader) surveyBlock(s *source, b block.Block, data []byte) (err error) 
 // after a reader has checked the text, since a wrong encoding garbles the names.
 func (l *loader) readHeader(s *source) (err error) {
 	if s.table == nil && s.hasHeader() {
-		s.table, err = l.schema.addTable(&s.Span)
+		if s.table, err = l.schema.addTable(&s.Span); err == nil {
+			err = s.table.checkKey(l.Key)
+		}
 	}
 	return at(s.Source, s.Layout.HeaderLine, err)
 }

@@ -77,13 +77,18 @@ func timeReadings(cell string, chosen block.DateOrder) (r readings, doubt error)
 	return times, nil
 }
 
+// convention returns how cells that fit the readings write their numbers or dates.
+func (r readings) convention() (block.Decimal, block.DateOrder) {
+	if r&(point|dayFirst) == 0 {
+		return block.DecimalComma, block.MonthFirst
+	}
+	return block.DecimalPoint, block.DayFirst
+}
+
 // appendCell appends the value of a cell that fits the readings, which are of one type.
 // If they are open, it must make no difference which is taken.
 func (r readings) appendCell(dst []byte, cell string) ([]byte, error) {
-	mark, order := block.DecimalPoint, block.DayFirst
-	if r&(point|dayFirst) == 0 {
-		mark, order = block.DecimalComma, block.MonthFirst
-	}
+	mark, order := r.convention()
 	switch {
 	case r&integers != 0:
 		number, err := sheet.Number(cell, mark)

@@ -52,7 +52,7 @@ func (s *schema) addTable(span *block.Span) (*table, error) {
 		}
 		f.columns, t.columns, t.row = append(f.columns, c), append(t.columns, c), append(t.row, member{name: f.name})
 	}
-	return t, t.checkKey(s.opts.Key)
+	return t, nil
 }
 
 func (s *schema) field(header string) *field {

@@ -36,11 +36,18 @@ func (t *table) checkKey(key []string) error {
 	return nil
 }
 
+// CheckRow refuses a CSV row that repeats the header. It would become a record, and make every column text.
+func CheckRow(header []block.Column, cells record.Cells) error {
+	if len(cells) > 1 && slices.EqualFunc(cells, header, func(cell string, c block.Column) bool { return cell == c.Name }) {
+		return errHeaderAgain
+	}
+	return nil
+}
+
 // survey shows a row to the columns.
 func (t *table) survey(line int64, cells record.Cells) error {
-	// Such a row would become a record, and make every column text.
-	if len(cells) > 1 && slices.EqualFunc(cells, t.header, func(cell string, c block.Column) bool { return cell == c.Name }) {
-		return errHeaderAgain
+	if err := CheckRow(t.header, cells); err != nil {
+		return err
 	}
 	for i, c := range t.columns {
 		c.survey(line, cells[i])

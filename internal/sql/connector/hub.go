@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/grid/grid/internal/allowed"
+	"github.com/grid/grid/internal/sql/connector/file"
 	"github.com/grid/grid/internal/sql/connector/stream"
 	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/store"
@@ -46,7 +46,7 @@ func (h *Hub) Sweep(current []object.Connection) { h.links.sweep(current) }
 
 // Check refuses a connection's type or options. It does not connect.
 func Check(c *object.Connection) error {
-	_, err := prepare(c)
+	_, err := prepare(c, Config{})
 	return err
 }
 
@@ -67,11 +67,14 @@ func (h *Hub) Open(ctx context.Context, m *object.Mapping, c *object.Connection)
 	if c == nil {
 		return h.openLocal(ctx, m)
 	}
+	if m.Type != mappingTypes[c.Type] {
+		return nil, blame(c, fmt.Errorf("it is of type %s, and cannot serve a mapping of type %s", c.Type, m.Type))
+	}
 	s, release, err := h.borrow(c)
 	if err != nil {
 		return nil, err
 	}
-	t, err := openOn(ctx, s, m, release)
+	t, err := s.open(ctx, m, release)
 	if err != nil {
 		release()
 	}
@@ -80,51 +83,25 @@ func (h *Hub) Open(ctx context.Context, m *object.Mapping, c *object.Connection)
 
 func (h *Hub) openLocal(ctx context.Context, m *object.Mapping) (Table, error) {
 	switch m.Type {
+	case object.File:
+		return asTable(file.Open(m, h.config.Allowed))
+	case object.Dataset:
+		return asTable(file.OpenDataset(m, h.config.Store))
 	case object.Stream:
-		return openOn(ctx, h.own, m, func() {})
+		return natsServer{h.own}.open(ctx, m, func() {})
 	case object.Postgres:
 		return nil, errors.New("a mapping over PostgreSQL needs a DATA CONNECTION")
 	}
 	return nil, fmt.Errorf("unknown type of mapping %q; the types are cache, dataset, file, postgres and stream", m.Type)
 }
 
-func openOn(ctx context.Context, s server, m *object.Mapping, release func()) (Table, error) {
-	if s, ok := s.(*stream.Server); ok && m.Type == object.Stream {
-		t, err := s.Open(ctx, m)
-		if err != nil {
-			return nil, err
-		}
-		return streamTable{t, release}, nil
+func asTable(t *file.Table, err error) (Table, error) {
+	if err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("a mapping of type %s cannot use the data connection %s", m.Type, m.Connection)
+	return t, nil
 }
-
-type streamTable struct {
-	*stream.Table
-	lease
-}
-
-// A lease is a table's hold on its connection.
-type lease func()
-
-func (release lease) Close() { release() }
 
 func (h *Hub) borrow(c *object.Connection) (_ server, release func(), _ error) {
-	s, release, err := h.links.borrow(c, func() (server, error) { return prepare(c) })
-	return s, sync.OnceFunc(release), err
-}
-
-func prepare(c *object.Connection) (server, error) {
-	if c.Type == object.NATS {
-		s, err := stream.Remote(c.Options)
-		return s, blame(c, err)
-	}
-	return nil, blame(c, fmt.Errorf("unknown type %q; the types are Postgres and NATS", c.Type))
-}
-
-func blame(c *object.Connection, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("data connection %s: %w", c.Name, err)
+	return h.links.borrow(c, func() (server, error) { return prepare(c, h.config) })
 }

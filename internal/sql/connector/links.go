@@ -1,18 +1,11 @@
 package connector
 
 import (
-	"context"
 	"slices"
 	"sync"
 
 	"github.com/grid/grid/internal/sql/object"
 )
-
-// A server is the system behind a connection.
-type server interface {
-	Resources(ctx context.Context) ([]Resource, error)
-	Close()
-}
 
 // A link is a server that is closed when the last of its holders lets go.
 type link struct {
@@ -27,7 +20,7 @@ type links struct {
 	closed bool
 }
 
-// borrow returns a connection's server, and a function to call once when done with it. create must not connect.
+// borrow returns a connection's server, and a function to call when done with it. create must not connect.
 func (ls *links) borrow(c *object.Connection, create func() (server, error)) (_ server, release func(), _ error) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
@@ -42,7 +35,7 @@ func (ls *links) borrow(c *object.Connection, create func() (server, error)) (_ 
 		}
 	}
 	l.holders++
-	return l.server, func() { ls.release(l) }, nil
+	return l.server, sync.OnceFunc(func() { ls.release(l) }), nil
 }
 
 func (ls *links) share(id string, l *link) {
