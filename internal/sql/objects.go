@@ -3,7 +3,6 @@ package sql
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/sql/jobs"
 	"github.com/grid/grid/internal/sql/object"
+	"github.com/grid/grid/internal/sql/plan"
 	"github.com/grid/grid/internal/sql/statement"
 	"github.com/grid/grid/internal/store"
 )
@@ -115,9 +115,6 @@ func (s *session) createView(ctx context.Context, st *statement.CreateView) erro
 	if _, exists := s.objects.View(st.Name); exists && !st.Replace {
 		return cacheop.Failf(cacheop.Exists, "view %q exists already", st.Name)
 	}
-	if len(statement.Parameters(st.Query)) > 0 {
-		return errors.New("a view cannot have parameters")
-	}
 	if err := s.noCacheNamed(ctx, st.Name); err != nil {
 		return err
 	}
@@ -128,7 +125,10 @@ func (s *session) createView(ctx context.Context, st *statement.CreateView) erro
 	if len(st.Columns) > len(query.plan.Columns) {
 		return fmt.Errorf("the view names %d columns, but its query has %d", len(st.Columns), len(query.plan.Columns))
 	}
-	v := object.View{Name: st.Name, Columns: st.Columns, Query: strings.TrimSpace(st.Query), Uses: query.uses()}
+	v := object.View{Name: st.Name, Columns: st.Columns, Query: strings.TrimSpace(st.Query)}
+	if v.Uses, err = s.named(st.Query); err != nil {
+		return err
+	}
 	return s.Router.Catalog.ChangeObjects(ctx, func(old *object.Catalog) (*object.Catalog, error) { return old.WithView(v, st.Replace) })
 }
 
@@ -136,6 +136,29 @@ func (s *session) createView(ctx context.Context, st *statement.CreateView) erro
 func (s *session) check(ctx context.Context, text string) (*selection, error) {
 	query := &selection{session: s, text: text}
 	return query, query.persevere(ctx, func() error { return query.makePlan(ctx) })
+}
+
+// named returns the views, mappings and caches that a checked query itself names. What those read
+// in turn changes when they are replaced.
+func (s *session) named(text string) (names []string, _ error) {
+	data, err := s.treeOf(text)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := plan.Read(data, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range parsed.Tables {
+		if view, ok := s.view(t.Name); ok {
+			names = append(names, view.Name)
+		} else if mapping, ok := s.mapping(t.Name); ok {
+			names = append(names, mapping.Name)
+		} else {
+			names = append(names, s.resolved[t.Name].Cache.Name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
 }
 
 // uses returns the views, mappings and caches that a planned query reads.
