@@ -68,7 +68,9 @@ func appendStruct(dst []byte, fields []column.Column, record codec.Raw) (out []b
 	return dst, true
 }
 
-var oddFloats = map[string]float64{"NaN": math.NaN(), "Infinity": math.Inf(1), "-Infinity": math.Inf(-1)}
+var oddFloats = map[string]float64{
+	"NaN": math.NaN(), "+Inf": math.Inf(1), "-Inf": math.Inf(-1), "Infinity": math.Inf(1), "-Infinity": math.Inf(-1),
+}
 
 // unspell returns the value that text stands for in a column of a kind.
 func unspell(kind column.Kind, text string) (_ codec.Raw, ok bool) {

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,6 @@ type cursor struct {
 	table    *Table
 	stream   *jetstream.StreamInfo // as it was last seen
 	position uint64                // no message up to here is still to come
-	drained  bool                  // nor, when the consumer last said, any later one
 
 	consumer  jetstream.Consumer // nil if there is none
 	messages  jetstream.MessagesContext
@@ -70,12 +70,9 @@ func (c *cursor) next(ctx context.Context, most int) ([]delivery, error) {
 		return nil, context.Cause(ctx)
 	case len(c.batch) > 0:
 		return c.batch, nil
-	case c.consumer != nil:
-		c.catchUp(ctx)
-	default:
-		if err := wait.For(ctx, retryPause); err != nil {
-			return nil, err
-		}
+	}
+	if err := c.catchUp(ctx); err != nil {
+		return nil, err
 	}
 	return nil, c.refresh(ctx)
 }
@@ -85,8 +82,8 @@ func (c *cursor) fill(ctx context.Context, most int) (sound bool) {
 	ctx, cancel := context.WithTimeout(ctx, batchWait)
 	defer cancel()
 	within := jetstream.NextContext(ctx)
-	c.batch, c.drained = c.batch[:0], false
-	for size := 0; len(c.batch) < most && size < batchBytes && !c.drained; {
+	c.batch = c.batch[:0]
+	for size, drained := 0, false; len(c.batch) < most && size < batchBytes && !drained; {
 		msg, err := c.messages.Next(within)
 		if err != nil {
 			return ctx.Err() != nil
@@ -96,23 +93,26 @@ func (c *cursor) fill(ctx context.Context, most int) (sound bool) {
 			return false // one was lost on the way
 		}
 		if meta.Sequence.Stream > c.position { // a replica that lags may start early
-			c.position, c.drained, size = meta.Sequence.Stream, meta.NumPending == 0, size+len(msg.Data())
+			c.position, drained, size = meta.Sequence.Stream, meta.NumPending == 0, size+len(msg.Data())
 			c.batch = append(c.batch, delivery{c.position, meta.Timestamp, msg.Subject(), msg.Data()})
 		}
 	}
 	return true
 }
 
-// catchUp moves past the messages of other subjects that an idle consumer has passed over.
-func (c *cursor) catchUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, tryTimeout)
-	defer cancel()
-	info, err := c.consumer.Info(ctx)
-	if err != nil || info.Delivered.Consumer != c.delivered {
-		c.detach()
-		return
+// catchUp moves an idle cursor past what is deleted or of other subjects, up to where the stream
+// was last seen to end. If instead a message is waiting, the consumer has lost it or is stuck.
+func (c *cursor) catchUp(ctx context.Context) error {
+	waiting, err := c.table.firstAfter(ctx, c.position)
+	switch {
+	case err != nil:
+		return cmp.Or(c.refresh(ctx), err) // which knows better if the stream is gone
+	case waiting == nowhere:
+		c.position = max(c.position, c.stream.State.LastSeq)
+		return nil
 	}
-	c.position = max(c.position, info.Delivered.Stream)
+	c.detach()
+	return wait.For(ctx, retryPause)
 }
 
 // refresh looks at the stream again, and fails if it is not the same one.

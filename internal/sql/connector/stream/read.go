@@ -1,11 +1,13 @@
 package stream
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/grid/grid/internal/sql/connector/source"
@@ -57,39 +59,44 @@ func (t *Table) scan(ctx context.Context, do func(*delivery) error) error {
 		return err
 	}
 	defer c.detach()
-	last, err := t.last(ctx, c.stream)
-	for err == nil && c.position < last {
-		var batch []delivery
-		batch, err = c.next(ctx, pullMessages)
+	for last := c.stream.State.LastSeq; c.position < last; {
+		if waiting, err := t.firstAfter(ctx, c.position); err != nil || waiting > last {
+			return err
+		}
+		batch, err := c.next(ctx, pullMessages)
 		for i := 0; i < len(batch) && batch[i].position <= last && err == nil; i++ {
 			err = do(&batch[i])
 		}
-	}
-	return err
-}
-
-// last returns the position of the table's last message, or 0. A consumer cannot tell that it has
-// had the last, as it may be on a replica that lags.
-func (t *Table) last(ctx context.Context, info *jetstream.StreamInfo) (position uint64, err error) {
-	switch {
-	case info.State.Msgs == 0:
-		return 0, nil
-	case t.subject == "":
-		return info.State.LastSeq, nil
-	}
-	err = t.server.retry(ctx, func(ctx context.Context, js jetstream.JetStream) error {
-		old, err := js.Conn().JetStream() // package jetstream would ask any replica
 		if err != nil {
 			return err
 		}
-		msg, err := old.GetLastMsg(t.name, t.subject, nats.Context(ctx))
+	}
+	return nil
+}
+
+// nowhere is later than any position.
+const nowhere uint64 = math.MaxUint64
+
+// firstAfter returns the position of the table's next message, or nowhere. It asks the leader, as
+// a consumer may be on a replica that lags, and package jetstream may ask one.
+func (t *Table) firstAfter(ctx context.Context, after uint64) (position uint64, err error) {
+	request, _ := json.Marshal(map[string]any{"seq": after + 1, "next_by_subj": cmp.Or(t.subject, ">")}) // such a map always has JSON
+	err = t.server.retry(ctx, func(ctx context.Context, js jetstream.JetStream) error {
+		var answer struct {
+			Error   *jetstream.APIError
+			Message struct{ Seq uint64 }
+		}
+		reply, err := js.Conn().RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+t.name, request)
 		if err == nil {
-			position = msg.Sequence
+			err = json.Unmarshal(reply.Data, &answer)
+		}
+		if position = answer.Message.Seq; answer.Error != nil {
+			return answer.Error
 		}
 		return err
 	})
-	if errors.Is(err, nats.ErrMsgNotFound) {
-		return 0, nil
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return nowhere, nil
 	}
 	return position, err
 }
