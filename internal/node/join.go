@@ -71,6 +71,7 @@ func (n *node) join(ctx context.Context) error {
 	n.onStop(leave)
 	if !n.ComputeOnly {
 		n.onStop(n.partitions.Close)  // while the node is on the roster, so that writers hear how their writes ended
+		n.onStop(n.sql.Close)         // and statements say how far they got
 		n.onStop(n.coordinator.Close) // first, or its runs would see this node die and charge their jobs
 		n.coordinator.AdoptOrphans()
 		n.onStop(n.sql.StartJobs())

@@ -35,7 +35,11 @@ type cursor struct {
 	writes bool
 	pages  chan *cacheop.Rows
 	done   chan struct{}
-	last   cacheop.Reply // once done
+
+	// These may be read once it is done.
+	last    cacheop.Reply
+	paged   bool // the last reply lacks earlier rows
+	stopped bool // by a cancel or its time limit
 
 	// Guarded by the mutex of the cursors.
 	asked time.Time
@@ -124,7 +128,7 @@ func (s *Service) serve(ctx context.Context, q *cacheop.Query) (cacheop.Reply, e
 		case <-c.done:
 			if q.Close || len(pages) == 0 {
 				s.retire(q, c)
-				return c.last, nil
+				return c.end(q.Close), nil
 			}
 		case <-poll:
 			if !q.Close {
@@ -136,10 +140,18 @@ func (s *Service) serve(ctx context.Context, q *cacheop.Query) (cacheop.Reply, e
 	}
 }
 
-// retire forgets a statement whose end has been told. One that was cancelled may be asked twice:
+// end is the last reply. A reader that has given up may have missed pages, so the last must not pass for all.
+func (c *cursor) end(givenUp bool) cacheop.Reply {
+	if givenUp && c.paged && c.last.Failure == nil && c.last.Rows.Changed != nil {
+		return cacheop.Reply{Failure: unreturned(*c.last.Rows.Changed, errCancelled)}
+	}
+	return c.last
+}
+
+// retire forgets a statement whose end has been told. A write that was stopped may be asked twice:
 // by the call that was waiting, whose caller has left, and by the one that cancels it.
 func (s *Service) retire(q *cacheop.Query, c *cursor) {
-	if q.Close || c.last.Failure == nil || !c.writes {
+	if q.Close || !c.stopped || !c.writes {
 		s.cursors.remove(q.Cursor.ID)
 	}
 }
@@ -157,6 +169,7 @@ func (s *Service) start(q *cacheop.Query) bool {
 		if err := s.run(ctx, q, func(rows *cacheop.Rows) error { return c.put(ctx, rows) }); err != nil {
 			c.last = cacheop.Reply{Failure: cacheop.AsFailure(err, cacheop.Invalid)}
 		}
+		c.stopped = ctx.Err() != nil
 	})
 	if !started {
 		cancel(nil)
@@ -171,6 +184,7 @@ func (c *cursor) put(ctx context.Context, rows *cacheop.Rows) error {
 	if c.last.Rows = rows; previous == nil || len(previous.Data) == 0 {
 		return nil
 	}
+	c.paged = true
 	select {
 	case c.pages <- previous:
 		return nil

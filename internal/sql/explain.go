@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/sql/plan"
@@ -49,19 +48,12 @@ func through(index string) string {
 	return ", through index " + index
 }
 
-func countRows(page []byte) (n int) {
-	for ; len(page) > 0; n++ {
-		page, _ = codec.Skip(page) // an error leaves nothing
-	}
-	return n
-}
-
 func (s *session) explain(ctx context.Context, st *statement.Explain) error {
 	var lines []string
-	query, text := &selection{session: s}, s.query.Text
+	query, written := &selection{session: s}, s.query.Text
 	switch of := st.Of.(type) {
 	case *statement.Select:
-		query.text, text = of.Text, of.Text
+		query.text, written = of.Text, of.Text
 	case *statement.Change:
 		err := s.aim(ctx, of)
 		if err == nil && s.target.foreign != nil {
@@ -78,16 +70,14 @@ func (s *session) explain(ctx context.Context, st *statement.Explain) error {
 	}
 	steps, err := query.steps(ctx, st.Analyze)
 	if err != nil {
-		return s.blame(ctx, text, err)
+		return s.blame(ctx, written, err)
 	}
 	var rows [][]any
 	for _, line := range append(steps, lines...) {
 		rows = append(rows, []any{line})
 	}
-	return s.listing(rows, planColumn)
+	return s.listing(rows, text("plan"))
 }
-
-var planColumn = text("plan")
 
 // steps says what the query does, and with analyze what it did.
 func (s *selection) steps(ctx context.Context, analyze bool) (lines []string, err error) {

@@ -9,36 +9,12 @@ import (
 
 	"github.com/tinylib/msgp/msgp"
 
-	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/sql/plan"
-	"github.com/grid/grid/internal/sql/statement"
-	"github.com/grid/grid/internal/sql/table"
 )
-
-func externalName(m *object.Mapping) statement.Name {
-	if len(m.External) == 2 {
-		return statement.Name{Namespace: m.External[0], Table: m.External[1]}
-	}
-	return statement.Name{Table: m.External[0]}
-}
-
-func mappedSchema(m *object.Mapping, cache *catalog.Cache) (*schema, error) {
-	columns, err := table.Mapped(cache.Info, m.Columns)
-	if err != nil {
-		return nil, fmt.Errorf("mapping %s: %w", m.Name, err)
-	}
-	columns.Name = m.Name
-	return &schema{Schema: columns, cache: cache, mapped: true, fingerprint: columns.Fingerprint()}, nil
-}
-
-// foreignSchema needs no fingerprint, since a plan is for one version of the catalog.
-func foreignSchema(m *object.Mapping) *schema {
-	return &schema{Schema: table.Foreign(m.Name, columnsOf(m.Columns)), foreign: m}
-}
 
 func columnsOf(fields []object.Field) []column.Column {
 	columns := make([]column.Column, len(fields))
@@ -89,16 +65,7 @@ func (s *selection) foreignRows(ctx context.Context, scan *plan.Scan) (*spool, e
 		rows, err := p.pick(nil, numbered)
 		return &spool{columns: t.Pick(scan.Columns), pages: [][]byte{rows}, rows: int64(countRows(rows))}, err
 	}
-	return &spool{columns: t.Pick(scan.Columns), rows: foreignGuess, source: func(yield func([]byte, error) bool) {
-		for page, err := range s.read(ctx, t.foreign, scan) {
-			if err != nil {
-				err = fmt.Errorf("mapping %s: %w", t.foreign.Name, err)
-			}
-			if !yield(page, err) || err != nil {
-				return
-			}
-		}
-	}}, nil
+	return &spool{columns: t.Pick(scan.Columns), rows: foreignGuess, source: s.read(ctx, t.foreign, scan)}, nil
 }
 
 // foreignGuess is how many rows DuckDB is told to expect of a table whose size nobody knows.
@@ -106,8 +73,7 @@ const foreignGuess = 1_000_000
 
 func (s *session) read(ctx context.Context, m *object.Mapping, scan *plan.Scan) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
-		connection, _ := s.objects.Connection(m.Connection) // it may have none
-		source, err := s.Connectors.Open(ctx, m, connection)
+		source, err := s.open(ctx, m)
 		if err != nil {
 			yield(nil, err)
 			return
@@ -118,7 +84,10 @@ func (s *session) read(ctx context.Context, m *object.Mapping, scan *plan.Scan) 
 			if err == nil && len(request.Columns) < len(scan.Columns) {
 				page, err = addCell(page, 0)
 			}
-			if !yield(page, err) {
+			if err != nil {
+				err = fmt.Errorf("mapping %s: %w", m.Name, err)
+			}
+			if !yield(page, err) || err != nil {
 				return
 			}
 		}
@@ -137,10 +106,4 @@ func addCell(page []byte, step int) (rows []byte, _ error) {
 		rows, page = msgp.AppendInt(rows, number), rest
 	}
 	return rows, nil
-}
-
-func (s *Service) sweepConnections() {
-	if objects, err := s.Router.Catalog.Objects(s.ctx); err == nil { // the next round tries again
-		s.Connectors.Sweep(objects.Connections)
-	}
 }

@@ -31,7 +31,7 @@ func (s *session) createMapping(ctx context.Context, st *statement.CreateMapping
 	if m.Connection != "" {
 		c, ok := s.objects.Connection(m.Connection)
 		if !ok {
-			return fmt.Errorf("there is no data connection %q; SHOW DATA CONNECTIONS lists them", m.Connection)
+			return object.Missing(object.KindConnection, m.Connection)
 		}
 		m.Connection, m.Type = c.Name, map[string]string{object.Postgres: object.Postgres, object.NATS: object.Stream}[c.Type]
 	}
@@ -57,7 +57,7 @@ func (s *session) mapCache(ctx context.Context, m *object.Mapping) error {
 		return errors.New("a cache is named CACHE or NAMESPACE.CACHE")
 	}
 	over := externalName(m)
-	if !inDefault(over) || !strings.EqualFold(over.Table, m.Name) {
+	if !standsIn(m) {
 		if err := s.noCacheNamed(ctx, m.Name); err != nil {
 			return err
 		}
@@ -68,7 +68,8 @@ func (s *session) mapCache(ctx context.Context, m *object.Mapping) error {
 		if _, err = table.Mapped(&cacheop.Info{Name: over.String()}, m.Columns); err != nil { // a refusal must leave no cache
 			return err
 		}
-		if _, err = s.Router.Catalog.Obey(ctx, &cacheop.Admin{Verb: cacheop.CreateCache, Name: over.String()}); err == nil {
+		_, err = s.Router.Catalog.Obey(ctx, &cacheop.Admin{Verb: cacheop.CreateCache, Name: over.String()})
+		if err == nil || cacheop.Has(err, cacheop.Exists) { // IF NOT EXISTS would take that for the mapping
 			cache, err = s.find(ctx, over)
 		}
 	}
@@ -102,4 +103,17 @@ func (s *session) mapForeign(ctx context.Context, m *object.Mapping) error {
 		}
 	}
 	return nil
+}
+
+func externalName(m *object.Mapping) statement.Name {
+	if len(m.External) == 2 {
+		return statement.Name{Namespace: m.External[0], Table: m.External[1]}
+	}
+	return statement.Name{Table: m.External[0]}
+}
+
+// standsIn reports whether a mapping is over the cache of its own name.
+func standsIn(m *object.Mapping) bool {
+	over := externalName(m)
+	return m.Type == object.Cache && inDefault(over) && strings.EqualFold(over.Table, m.Name)
 }

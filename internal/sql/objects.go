@@ -163,9 +163,9 @@ func (s *session) named(text string) (names []string, _ error) {
 
 // uses returns the views, mappings and caches that a planned query reads.
 func (s *selection) uses() []string {
-	names := slices.Clone(s.parsed.Views)
+	names := slices.Clone(s.outline.Views)
 	for i, t := range s.tables {
-		if mapping, ok := s.mapping(s.parsed.Tables[i].Name); ok {
+		if mapping, ok := s.mapping(s.outline.Tables[i].Name); ok {
 			names = append(names, mapping.Name)
 		} else {
 			names = append(names, t.Cache.Name)

@@ -149,19 +149,3 @@ func (s *session) connect(ctx context.Context, p *jobs.Pipeline, stream, target 
 	}
 	return err
 }
-
-// export carries out a statement whose target is no cache.
-func (s *session) export(ctx context.Context, c *statement.Change) error {
-	name := s.target.Name
-	p, err := s.pipeline(ctx, c, false)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	written, err := p.Table.Write(ctx, p.Columns, p.Pages(ctx), p.Overwrite)
-	if err != nil {
-		return fmt.Errorf("mapping %s: %w", name, err)
-	}
-	s.changed = &written
-	return s.show(nil, nil)
-}

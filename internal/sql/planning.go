@@ -2,8 +2,9 @@ package sql
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -32,15 +33,12 @@ type planKey struct {
 }
 
 func (s *selection) makePlan(ctx context.Context) error {
-	parsed, err := s.parse(s.text)
-	if refusal, ok := errors.AsType[*statement.Error](err); ok && s.target != nil {
-		return errors.New(refusal.Message) // its position is not in the user's text
-	} else if err != nil {
+	err := s.findOutline()
+	if err != nil {
 		return err
 	}
-	s.parsed = parsed
-	names := make([]statement.Name, len(parsed.Tables))
-	for i, t := range parsed.Tables {
+	names := make([]statement.Name, len(s.outline.Tables))
+	for i, t := range s.outline.Tables {
 		names[i] = t.Name
 	}
 	began := time.Now()
@@ -56,7 +54,7 @@ func (s *selection) makePlan(ctx context.Context) error {
 	} else {
 		s.recent = false
 	}
-	if err = s.choosePlan(ctx, parsed); s.recent && (err != nil || !s.byKey()) {
+	if err = s.choosePlan(ctx); s.recent && (err != nil || !s.byKey()) {
 		return errOldShape
 	}
 	return err
@@ -66,50 +64,7 @@ func (s *selection) byKey() bool {
 	return slices.ContainsFunc(s.plan.Final.Inputs, func(in plan.Input) bool { return in.Scan != nil && in.Scan.ByKey })
 }
 
-// A treeKey is a query with the version of the catalog whose views it uses.
-type treeKey struct {
-	text    string
-	catalog uint64
-}
-
-func (s *session) parse(text string) (*plan.Parsed, error) {
-	key := treeKey{text, s.objects.Version}
-	if parsed, ok := s.trees.Get(key); ok {
-		return parsed, nil
-	}
-	data, err := s.treeOf(text)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := plan.Read(data, s.expandView)
-	if err == nil && len(text) <= maxRemembered {
-		s.trees.Add(key, parsed)
-	}
-	return parsed, err
-}
-
-func (s *Service) treeOf(text string) ([]byte, error) {
-	e, err := s.engines.get()
-	if err != nil {
-		return nil, err
-	}
-	data, err := e.Parse(text)
-	if errors.Is(err, duck.ErrNotSelect) {
-		return nil, errors.New("this query needs to look at its data before it knows its columns; give a PIVOT its values with IN")
-	}
-	return data, err
-}
-
-func (s *session) expandView(name statement.Name) (*plan.View, error) {
-	view, ok := s.view(name)
-	if !ok {
-		return nil, nil
-	}
-	data, err := s.treeOf(view.Query)
-	return &plan.View{Name: view.Name, Tree: data, Columns: view.Columns}, err
-}
-
-func (s *selection) choosePlan(ctx context.Context, parsed *plan.Parsed) (err error) {
+func (s *selection) choosePlan(ctx context.Context) (err error) {
 	key := planKey{text: s.text, args: argTypes(s.args), catalog: s.objects.Version, local: s.query.Local, options: s.options}
 	for _, t := range s.tables {
 		key.tables += t.fingerprint
@@ -118,6 +73,10 @@ func (s *selection) choosePlan(ctx context.Context, parsed *plan.Parsed) (err er
 		s.plan = known.value
 		return nil
 	}
+	if err := s.parse(); err != nil {
+		return err
+	}
+	defer s.contain(&err)
 	e, conn, err := s.engines.connect()
 	if err != nil {
 		return err
@@ -133,13 +92,22 @@ func (s *selection) choosePlan(ctx context.Context, parsed *plan.Parsed) (err er
 		Rows:     func(t *table.Schema) (int64, error) { return s.count(ctx, &t.Cache) },
 	}
 	for i, t := range s.tables {
-		given := t.foreign != nil || (s.target != nil && parsed.Tables[i].Table == write.Given)
+		given := t.foreign != nil || (s.target != nil && s.outline.Tables[i].Table == write.Given)
 		env.Tables = append(env.Tables, plan.Table{Schema: t.Schema, Given: given, AtHand: given || t.Cache.Replicated || s.Self.Lone || s.query.Local})
 	}
-	if s.plan, err = parsed.Plan(env); err == nil && ctx.Err() == nil && len(s.text) <= maxRemembered {
+	if s.plan, err = s.parsed.Plan(env); err == nil && ctx.Err() == nil && len(key.text)+len(key.args) <= maxRemembered {
 		s.plans.Add(key, dated[*plan.Plan]{s.plan, time.Now()})
 	}
 	return err
+}
+
+// contain, if deferred, makes a panic the statement's error. That is safe only in the planner, which
+// changes nothing that others use: a mirror that was left half updated would give wrong rows.
+func (s *Service) contain(err *error) {
+	if cause := recover(); cause != nil {
+		s.Log.Error("the SQL planner has failed", "cause", cause, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("the query cannot be planned, which is a bug in Grid: %v", cause)
+	}
 }
 
 // argTypes is the same for arguments that give a query the same types.

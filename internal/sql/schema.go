@@ -24,13 +24,26 @@ type schema struct {
 	cache       *catalog.Cache
 	foreign     *object.Mapping // in place of a cache
 	shape       *table.Shape    // if they are inferred
-	mapped      bool            // a mapping names the cache's columns
 	fingerprint string
 }
 
 func newSchema(cache *catalog.Cache, shape *table.Shape) *schema {
 	columns := table.New(cache.Info, shape)
 	return &schema{Schema: columns, cache: cache, shape: shape, fingerprint: columns.Fingerprint()}
+}
+
+func mappedSchema(m *object.Mapping, cache *catalog.Cache) (*schema, error) {
+	columns, err := table.Mapped(cache.Info, m.Columns)
+	if err != nil {
+		return nil, fmt.Errorf("mapping %s: %w", m.Name, err)
+	}
+	columns.Name = m.Name
+	return &schema{Schema: columns, cache: cache, fingerprint: columns.Fingerprint()}, nil
+}
+
+// foreignSchema needs no fingerprint, since a plan is for one version of the catalog.
+func foreignSchema(m *object.Mapping) *schema {
+	return &schema{Schema: table.Foreign(m.Name, columnsOf(m.Columns)), foreign: m}
 }
 
 // with returns the schema that also fits some records which are yet to be written.
@@ -117,7 +130,7 @@ func (s *session) resolveOne(ctx context.Context, name statement.Name, earlier [
 
 // is reports whether the schema has a cache's own columns.
 func (t *schema) is(cache *catalog.Cache) bool {
-	return t != nil && t.cache != nil && !t.mapped && t.cache.Content == cache.Content
+	return t != nil && t.cache != nil && !t.Mapped && t.cache.Content == cache.Content
 }
 
 type missingTable struct {

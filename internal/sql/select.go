@@ -30,10 +30,11 @@ type selection struct {
 	options plan.Options
 	recent  bool // inferred columns may be a moment old
 
-	parsed *plan.Parsed
-	tables []*schema
-	plan   *plan.Plan
-	gave   bool // rows have been handed over
+	outline plan.Outline
+	parsed  *plan.Parsed // nil until it is needed
+	tables  []*schema
+	plan    *plan.Plan
+	gave    bool // rows have been handed over
 }
 
 // selectRows runs a query. It is a [write.Selector].

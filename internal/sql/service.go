@@ -71,7 +71,7 @@ type Service struct {
 	inboxes sync.Map // id → *inbox
 
 	statements *lru.Cache[string, *prepared]
-	trees      *lru.Cache[treeKey, *plan.Parsed]
+	outlines   *lru.Cache[outlineKey, plan.Outline] // whole trees are hundreds of times the size of their text
 	plans      *lru.Cache[planKey, dated[*plan.Plan]]
 	schemas    *lru.Cache[string, dated[*schema]] // by cache
 }
@@ -89,7 +89,7 @@ func New(cfg Config) (*Service, error) {
 	s.ctx, s.stop = context.WithCancelCause(context.Background())
 	s.engines.Config, s.shapes.Views, s.indexes.Views = &s.Config, cfg.Views, cfg.Views
 	s.statements, _ = lru.New[string, *prepared](remembered) // the size is positive
-	s.trees, _ = lru.New[treeKey, *plan.Parsed](remembered)
+	s.outlines, _ = lru.New[outlineKey, plan.Outline](remembered)
 	s.plans, _ = lru.New[planKey, dated[*plan.Plan]](remembered)
 	s.schemas, _ = lru.New[string, dated[*schema]](remembered)
 	s.crew.Go(s.maintain)
@@ -134,5 +134,11 @@ func (s *Service) maintain() {
 			e.tables.Sweep(s.ctx, stale)
 			s.sweepConnections()
 		}
+	}
+}
+
+func (s *Service) sweepConnections() {
+	if objects, err := s.Router.Catalog.Objects(s.ctx); err == nil { // the next round tries again
+		s.Connectors.Sweep(objects.Connections)
 	}
 }

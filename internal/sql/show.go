@@ -2,7 +2,6 @@ package sql
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -101,7 +100,7 @@ func (s *session) report(ctx context.Context, st *statement.Show) (report, error
 	}
 	connection, ok := s.objects.Connection(st.For)
 	if !ok {
-		return report{}, fmt.Errorf("there is no data connection %q; SHOW DATA CONNECTIONS lists them", st.For)
+		return report{}, object.Missing(object.KindConnection, st.For)
 	}
 	all, err := s.Connectors.Resources(ctx, connection)
 	return reportOf(all, func(r connector.Resource) []any { return []any{r.Name, r.Type} }, name, text("type")), err

@@ -114,3 +114,10 @@ func (sp *spool) close() {
 		other.close()
 	}
 }
+
+func countRows(page []byte) (n int) {
+	for ; len(page) > 0; n++ {
+		page, _ = codec.Skip(page) // an error leaves nothing
+	}
+	return n
+}

@@ -74,8 +74,10 @@ func begin(ctx context.Context, conn *duck.Conn, name string) error {
 	return conn.Exec(ctx, "FROM "+name+" LIMIT 0", nil)
 }
 
-// keyOf tells a cache from the mappings over it.
-func keyOf(schema *table.Schema) string { return schema.Cache.Content + " " + schema.Name }
+// keyOf tells a cache from the mappings over it, one of which may have its name.
+func keyOf(schema *table.Schema) string {
+	return fmt.Sprintf("%s %t %s", schema.Cache.Content, schema.Mapped, schema.Name)
+}
 
 func demandsOf(needs []Need) map[string]*demand {
 	demands := map[string]*demand{}

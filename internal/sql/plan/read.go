@@ -26,11 +26,16 @@ type Reference struct {
 	Position int // where it first does, or -1
 }
 
-// A Parsed is a query that may be run.
-type Parsed struct {
+// An Outline is what a query names.
+type Outline struct {
 	Tables []Reference
 	Views  []string // that it uses, in which those tables may be
-	root   tree.Node
+}
+
+// A Parsed is a query that may be run.
+type Parsed struct {
+	Outline
+	root tree.Node
 }
 
 // Read checks the tree of a statement: it may read caches and compute, and nothing else.
@@ -40,7 +45,7 @@ func Read(data []byte, views Views) (*Parsed, error) {
 		return nil, err
 	}
 	r, err := read(root.Child("node"), views)
-	parsed := &Parsed{Tables: r.tables, root: root.Child("node")}
+	parsed := &Parsed{Outline: Outline{Tables: r.tables}, root: root.Child("node")}
 	for _, n := range r.views {
 		parsed.Views = append(parsed.Views, n.Text(viewKey))
 	}

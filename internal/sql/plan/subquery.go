@@ -43,18 +43,19 @@ func itemOf(subquery tree.Node, names []string) tree.Node {
 	}
 	items := subquery.Child("subquery").Child("node").List("select_list")
 	renamed := subquery.Texts("column_name_alias")
-	var found []tree.Node
+	var earlier []string
 	for i, item := range items {
 		name := nameOf(item)
 		if i < len(renamed) {
 			name = renamed[i]
 		}
-		if len(names) == 1 && same(name, names[0]) {
-			found = append(found, item)
+		if name == "" || among(earlier, name) {
+			break // DuckDB makes up a name, which a later item then cannot have
 		}
+		if len(names) == 1 && same(name, names[0]) {
+			return item
+		}
+		earlier = append(earlier, name)
 	}
-	if len(found) != 1 {
-		return nil
-	}
-	return found[0]
+	return nil
 }
