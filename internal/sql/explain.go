@@ -27,9 +27,10 @@ type trace struct {
 func (t *trace) received(exchange int, o *outcome, rows *spool) {
 	if t != nil {
 		count := 0
-		for page := range rows.all() {
+		rows.each(func(page []byte, _ error) bool { // the query meets that error itself
 			count += countRows(page)
-		}
+			return true
+		})
 		line := fmt.Sprintf("%s sent %s (%s) in %v%s", o.Node, english.Plural(count, "row", ""), humanize.IBytes(uint64(rows.bytes)), o.Took.Round(10*time.Microsecond), through(o.Index))
 		t.exchanges[exchange] = append(t.exchanges[exchange], line)
 	}

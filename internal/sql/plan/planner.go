@@ -60,7 +60,7 @@ func (q *Parsed) Plan(env *Env) (*Plan, error) {
 		return nil, err
 	}
 	if err := clever.distribute(true); err == nil {
-		return &clever.plan, nil
+		return clever.detach(), nil
 	}
 	plain, err := q.prepare(env)
 	if err == nil {
@@ -69,7 +69,24 @@ func (q *Parsed) Plan(env *Env) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &plain.plan, nil
+	return plain.detach(), nil
+}
+
+// detach returns the plan without pointers into the planner or its leaves, which would keep the trees
+// and the caller's statement in memory for as long as the plan.
+func (p *planner) detach() *Plan {
+	own := func(inputs []Input) {
+		for i, in := range inputs {
+			if in.Scan != nil {
+				inputs[i].Scan = new(*in.Scan)
+			}
+		}
+	}
+	own(p.plan.Final.Inputs)
+	for _, e := range p.plan.Exchanges {
+		own(e.Inputs)
+	}
+	return new(p.plan)
 }
 
 // prepare replaces the tables with tokens, and has DuckDB check the query as if it held them all.
