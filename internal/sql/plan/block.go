@@ -128,7 +128,7 @@ func (b *block) resolve(n tree.Node) (r ref, ok bool) {
 	}
 	r.column, ok = r.leaf.schema.Find(names[0])
 	r.fields = names[1:]
-	return r, ok && (len(r.fields) == 0 || r.info().Type.Kind == column.Struct)
+	return r, ok && (len(r.fields) == 0 || r.info().Type.Kind == column.Struct || r.info().Type.Kind == column.JSON)
 }
 
 // whole is resolve for an expression that must not be a field.
@@ -152,8 +152,18 @@ func (b *block) signature(n tree.Node) string { return n.Rewrite(b.qualified).Si
 // isRow reports whether an expression is the alias of a leaf, which stands for all its columns.
 func (b *block) isRow(n tree.Node) bool {
 	names := n.Names()
-	return len(names) == 1 && leafNamed(b.scope, names[0]) != nil &&
-		!slices.ContainsFunc(b.scope, func(l *leaf) bool { return l.has(names[0]) })
+	return len(names) == 1 && leafNamed(b.scope, names[0]) != nil && !b.hasColumn(names[0])
+}
+
+// unclear reports whether a dotted name that resolve cannot place may be a field of a leaf's column.
+// If that column stayed behind on the owners, one of an outer query could take its place.
+func (b *block) unclear(n tree.Node) bool {
+	_, ok := b.resolve(n)
+	return !ok && len(n.Names()) > 1 && b.hasColumn(n.Names()[0])
+}
+
+func (b *block) hasColumn(name string) bool {
+	return slices.ContainsFunc(b.scope, func(l *leaf) bool { return l.has(name) })
 }
 
 // merged reports whether an expression is a column that a join has merged.

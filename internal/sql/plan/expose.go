@@ -26,10 +26,6 @@ func (b *block) expose() error {
 // note records a column that a node may mention. It reports whether the node may need all of them.
 func (l *leaf) note(n tree.Node) (all bool) {
 	names := n.Names()
-	if len(names) > 2 && same(names[0], l.schema.Cache.Namespace.Name) && same(names[1], l.alias) {
-		names = names[1:] // the leaf has lost its namespace
-		n["column_names"] = tree.List(names...)
-	}
 	if path := n.Path(); n.Class() == "FUNCTION" && len(path) > 1 {
 		names = path[:len(path)-1] // as in name.upper()
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,33 @@ func (p *planner) keepNames(b *block, changes func(tree.Node) bool) error {
 
 // namesTable reports whether a node is a table, or may be a column with its table's namespace.
 func namesTable(n tree.Node) bool { return n.Type() == "BASE_TABLE" || len(n.Names()) > 2 }
+
+// dropNamespaces shortens the names of columns to match the leaves, which have only aliases.
+func (p *planner) dropNamespaces() error {
+	for n := range p.root.All() {
+		names := n.Names()
+		at := slices.IndexFunc(p.leaves, func(l *leaf) bool {
+			return len(names) > 2 && same(names[0], l.schema.Cache.Namespace.Name) && same(names[1], l.alias)
+		})
+		if at < 0 {
+			continue
+		}
+		if p.hasNamesake(p.leaves[at]) {
+			return refuse(n, "more than one table here is called %s; give them aliases", names[1])
+		}
+		n["column_names"] = tree.List(names[1:]...)
+	}
+	return nil
+}
+
+// hasNamesake reports whether some FROM has another table, or a subquery, under a leaf's alias.
+func (p *planner) hasNamesake(l *leaf) bool {
+	return p.root.Has(func(n tree.Node) bool {
+		name := n.Text("table_name")
+		return n.Class() == "" && same(cmp.Or(n.Text("alias"), name), l.alias) &&
+			!slices.ContainsFunc(p.leaves, func(other *leaf) bool { return other.token == name && other.schema == l.schema })
+	})
+}
 
 // nameOf returns that of an item of a select list, unless DuckDB makes one up.
 func nameOf(item tree.Node) string {
@@ -66,6 +94,12 @@ func (b *block) contested(item tree.Node) bool {
 	}
 	name := nameOf(item)
 	return b.signature(tree.Column(name)) != b.signature(item) && b.mentions(func(n tree.Node) bool { return isBare(n, name) })
+}
+
+// readsNames reports whether a call makes something of the name of a column, as struct_pack(a.id) does.
+func readsNames(call tree.Node) bool {
+	unnamed := func(argument tree.Node) bool { return argument.Text("name") == "" }
+	return among([]string{"alias", "struct_pack"}, function(call)) && slices.ContainsFunc(call.List("arguments"), unnamed)
 }
 
 // aliased returns the item of the select list that a bare name may stand for.

@@ -91,6 +91,9 @@ func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 		l.node["alias"] = l.alias
 		p.inputs = append(p.inputs, Input{Token: l.token, Scan: &l.Scan})
 	}
+	if err := p.dropNamespaces(); err != nil {
+		return nil, err
+	}
 	for _, b := range p.blocks {
 		b.scope = b.shown(b.node.Child("from_table"))
 		b.survey(b.node.Child("from_table"))

@@ -35,8 +35,8 @@ func (p *planner) splittable(b *block) (obstacle string) {
 		return "its FROM has more than tables and ordinary joins"
 	case b.mentions(foreign) || b.mentions(b.isRow) || len(starsIn(b.node)) > 0:
 		return "its SELECT has a subquery, or does not name each column"
-	case slices.ContainsFunc(b.node.List("select_list"), b.contested):
-		return "its SELECT uses one name for two things"
+	case slices.ContainsFunc(b.node.List("select_list"), b.contested) || b.mentions(b.unclear) || b.mentions(readsNames):
+		return "its SELECT depends on names that would change on the way"
 	case !p.pureJoins(b, b.node.Child("from_table")):
 		return "a join's condition depends on more than its rows"
 	}
