@@ -30,6 +30,11 @@ tasks:
     cmds:
       - go test ./e2e -v -count 1 -timeout 3h -run TestFaults -faults 200 {{.CLI_ARGS}}
 
+  sql:long:
+    desc: Compare TPC-H at scale 0.1 and 5,000 random queries with one DuckDB; -query-seed N after -- picks others
+    cmds:
+      - go test ./e2e -v -count 1 -timeout 30m -run 'TestSQLOn/(oracle|TPC-H)' -tpch-scale 0.1 -queries 5000 {{.CLI_ARGS}}
+
   fuzz:
     desc: Run each fuzzer for 20 s
     cmds:
