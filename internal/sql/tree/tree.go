@@ -41,8 +41,9 @@ func (n Node) Rewrite(replace func(Node) Node) Node {
 	if replacement := replace(n); replacement != nil {
 		return replacement
 	}
-	clone := make(Node, len(n))
-	for _, key := range n.keys() {
+	var room [maxBranches]string
+	clone := maps.Clone(n)
+	for _, key := range n.branches(room[:0]) {
 		clone[key] = rewrite(n[key], replace)
 	}
 	return clone
@@ -64,7 +65,20 @@ func rewrite(value any, replace func(Node) Node) any {
 	return value
 }
 
-func (n Node) keys() []string { return slices.Sorted(maps.Keys(n)) }
+// maxBranches is as many as nearly every node has at most.
+const maxBranches = 8
+
+// branches appends, in order, the names of the members that may hold nodes.
+func (n Node) branches(keys []string) []string {
+	for key, value := range n {
+		switch value.(type) {
+		case Node, map[string]any, []any:
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
 
 // Text returns a string member.
 func (n Node) Text(key string) string {
@@ -124,7 +138,8 @@ func (n Node) Position() int {
 // Children yields the nodes directly within n, with their members' names, in a fixed order.
 func (n Node) Children() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {
-		for _, key := range n.keys() {
+		var room [maxBranches]string
+		for _, key := range n.branches(room[:0]) {
 			if !eachNode(n[key], func(child Node) bool { return yield(key, child) }) {
 				return
 			}
