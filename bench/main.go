@@ -40,6 +40,7 @@ var workloads = []workload{
 	{name: "get", run: reads},
 	{name: "scan", run: scan},
 	{name: "sql", run: sqlQueries},
+	{name: "sqljobs", run: sqlJobs},
 	{name: "failover", run: failover},
 	{name: "scale", run: scale, long: true},
 	{name: "recovery", run: recovery, long: true},
