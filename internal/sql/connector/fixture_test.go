@@ -2,6 +2,7 @@ package connector
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -13,6 +14,11 @@ import (
 	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/testbed"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // tests mostly wait for timeouts; the command line can still say otherwise
+	m.Run()
+}
 
 type options = map[string]string
 

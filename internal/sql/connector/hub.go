@@ -31,11 +31,7 @@ type Hub struct {
 
 // New returns a hub. It does no I/O.
 func New(config Config) *Hub {
-	replicas := 1
-	if config.Store != nil {
-		replicas = config.Store.Replicas()
-	}
-	return &Hub{config: config, own: stream.Own(config.NATS, replicas)}
+	return &Hub{config: config, own: stream.Own(config.NATS, config.Store)}
 }
 
 // Close closes each connection as soon as no open table uses it.

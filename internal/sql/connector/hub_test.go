@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"net"
 	"strings"
 	"testing"
 
@@ -64,4 +65,15 @@ func TestUnreachableServersAreOutages(t *testing.T) {
 			wantEqual(t, Transient(err), true)
 		}
 	}
+}
+
+func TestASilentDatabaseIsAnOutage(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { check(t, silent.Close()) })
+	c := connection(object.Postgres, options{"url": "postgres://u:s3cret@" + silent.Addr().String()})
+	_, err = newHub(t, Config{}).Resources(deadline(t), c)
+	wantDiscreet(t, err, "does not answer")
+	wantEqual(t, Transient(err), true)
 }

@@ -26,13 +26,13 @@ type database struct {
 }
 
 func TestPostgres(t *testing.T) {
+	t.Parallel()
 	server := pgtest.Start(t)
 	server.Exec(t, `ALTER DATABASE postgres SET TimeZone = 'Asia/Tokyo'; ALTER DATABASE postgres SET DateStyle = 'German';
 		ALTER DATABASE postgres SET extra_float_digits = -3; ALTER DATABASE postgres SET IntervalStyle = 'iso_8601'`)
 	for name, test := range map[string]func(database){
 		"types": database.types, "misfits": database.misfits, "filters": database.filters, "writes": database.writes,
-		"commits": database.commits, "names": database.names, "pools": database.pools, "environment": database.environment,
-		"restart": database.restart,
+		"commits": database.commits, "names": database.names, "pools": database.pools, "restart": database.restart,
 	} {
 		t.Run(name, func(t *testing.T) {
 			test(database{t, server, newHub(t, Config{}), connection(object.Postgres, options{"url": server.URL()})})
@@ -89,6 +89,8 @@ func (d database) misfits() {
 		wantEqual(d, Transient(d.open("odd", declared).wantError(`table "odd"`, "does not fit")), false)
 	}
 	d.open("odd", "third VARCHAR", "nan DOUBLE", "N DECIMAL(4,1)", "grid INTEGER[][]").want(`["0.33333333333333333333","NaN",300.0,[[1,2],[3,4]]]`)
+	d.exec(`CREATE VIEW doc AS SELECT '{"a": 1}'::text AS j, '[1]'::jsonb AS list`)
+	d.open("doc", "j JSON", "list INTEGER[]").want(`["{\"a\":1}",[1]]`)
 	_ = d.open("odd", "absent BIGINT").wantError(`no column "absent"`, `"third"`)
 	_ = d.open("absent", "n BIGINT").wantError("does not exist")
 }
@@ -225,29 +227,6 @@ func (d database) pools() {
 	d.awaitSessions("1")
 }
 
-func (d database) environment() {
-	passfile := filepath.Join(d.TempDir(), ".pgpass")
-	check(d, os.WriteFile(passfile, []byte("*:*:*:*:"+pgtest.Password), 0o600))
-	for name, value := range (options{
-		"HOME": filepath.Dir(passfile), "PGPASSFILE": passfile, "PGPASSWORD": pgtest.Password, "PGSERVICE": "absent", "PGDATABASE": "absent",
-		"PGSSLMODE": "verify-full", "PGSSLROOTCERT": passfile, "PGOPTIONS": "-c absent=1", "PGTARGETSESSIONATTRS": "standby", "PGCONNECT_TIMEOUT": "x",
-	}) {
-		d.Setenv(name, value)
-	}
-	try := func(query, password string) error {
-		url := "jdbc:postgresql://" + d.server.Address + "/" + pgtest.Database + query
-		_, err := d.hub.Resources(deadline(d), connection(object.Postgres, options{"jdbcurl": url, "user": pgtest.User, "password": password}))
-		return err
-	}
-	check(d, try("", pgtest.Password))
-	wantError(d, try("", ""), "password")
-	refused := try("", secret+`' \`)
-	wantDiscreet(d.T, refused, "password authentication failed")
-	wantEqual(d, Transient(refused), false)
-	wantDiscreet(d.T, try("?sslkey="+passfile, pgtest.Password), "sslkey must name a file in a folder that the node allows")
-	wantDiscreet(d.T, try("?ssl=true", pgtest.Password), "TLS")
-}
-
 func (d database) restart() {
 	d.exec("CREATE TABLE r (n int)")
 	table := d.open("r")
@@ -260,6 +239,30 @@ func (d database) restart() {
 	wantEqual(d, strings.Contains(pushed, "cannot connect") && !strings.Contains(pushed, secret), true)
 	d.server.Resume()
 	table.want("")
+}
+
+func TestPostgresTakesNothingFromTheNode(t *testing.T) {
+	server, h := pgtest.Start(t), newHub(t, Config{})
+	passfile := filepath.Join(t.TempDir(), ".pgpass")
+	check(t, os.WriteFile(passfile, []byte("*:*:*:*:"+pgtest.Password), 0o600))
+	for name, value := range (options{
+		"HOME": filepath.Dir(passfile), "PGPASSFILE": passfile, "PGPASSWORD": pgtest.Password, "PGSERVICE": "absent", "PGDATABASE": "absent",
+		"PGSSLMODE": "verify-full", "PGSSLROOTCERT": passfile, "PGOPTIONS": "-c absent=1", "PGTARGETSESSIONATTRS": "standby", "PGCONNECT_TIMEOUT": "x",
+	}) {
+		t.Setenv(name, value)
+	}
+	try := func(query, password string) error {
+		url := "jdbc:postgresql://" + server.Address + "/" + pgtest.Database + query
+		_, err := h.Resources(deadline(t), connection(object.Postgres, options{"jdbcurl": url, "user": pgtest.User, "password": password}))
+		return err
+	}
+	check(t, try("", pgtest.Password))
+	wantError(t, try("", ""), "password")
+	refused := try("", secret+`' \`)
+	wantDiscreet(t, refused, "password authentication failed")
+	wantEqual(t, Transient(refused), false)
+	wantDiscreet(t, try("?sslkey="+passfile, pgtest.Password), "sslkey must name a file in a folder that the node allows")
+	wantDiscreet(t, try("?ssl=true", pgtest.Password), "TLS")
 }
 
 func BenchmarkPostgres(b *testing.B) {

@@ -13,6 +13,7 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/natstest"
 	"github.com/grid/grid/internal/sql/object"
+	"github.com/grid/grid/internal/store"
 )
 
 // A broker is a hub on a NATS server, with the stream s of the subjects s.>.
@@ -27,7 +28,9 @@ func startBroker(t testing.TB) broker {
 	nc := natstest.Start(t)()
 	js, err := jetstream.New(nc)
 	check(t, err)
-	b := broker{TB: t, hub: newHub(t, Config{NATS: nc}), js: js}
+	s, err := store.Open(nc, 1)
+	check(t, err)
+	b := broker{TB: t, hub: newHub(t, Config{NATS: nc, Store: s}), js: js}
 	b.stream = b.create(jetstream.StreamConfig{Name: "s", Subjects: []string{"s.>"}})
 	return b
 }
@@ -119,6 +122,10 @@ func TestStreamsAreWritten(t *testing.T) {
 	_, err = open(t, b.hub, mapping(object.Stream, "small", nil, "n BIGINT"), nil).write(false, "[1]", "[2]")
 	wantError(t, err, "at least 1 of the rows")
 	wantEqual(t, errors.Is(err, &cacheop.Failure{Code: cacheop.Unknown}), true)
+
+	b.hub.config.Store.Room = func() error { return errors.New("the disk is full") }
+	_, err = b.open(options{"subject": "s.a"}, "n BIGINT").write(false, "[1]")
+	wantError(t, err, "the disk is full")
 }
 
 func TestGridsOwnStreamsAreRefused(t *testing.T) {

@@ -41,7 +41,7 @@ func comparisonOf(b binding, op plan.Op, unicode bool) (_ comparison, ok bool) {
 	case local == column.Varchar && remote == local && unicode:
 		return textComparison(b.remote.oid, op)
 	case local == column.UUID && remote == local:
-		return comparison{cast: "uuid", spell: spellCell}, op == plan.OneOf
+		return comparison{cast: "uuid", spell: spellUUID}, op == plan.OneOf
 	case local == column.Date && remote == local:
 		return comparison{cast: "date", spell: spellDate}, true
 	case isTimestamp(local) && isTimestamp(remote): // both sessions are in UTC
@@ -109,7 +109,7 @@ func spellText(_ *column.Type, v *codec.Token, _ codec.Raw) (string, bool) {
 	return string(v.Data), v.Kind == codec.String && utf8.Valid(v.Data) && !bytes.Contains(v.Data, []byte{0})
 }
 
-func spellCell(t *column.Type, v *codec.Token, raw codec.Raw) (string, bool) {
+func spellUUID(t *column.Type, v *codec.Token, raw codec.Raw) (string, bool) {
 	cell, ok := table.Fit(*t, raw)
 	return plain(cell), ok && v.Kind == codec.String
 }

@@ -23,10 +23,10 @@ func decoderFor(k kind, t *column.Type, types *pgtype.Map) decoder {
 	switch {
 	case k.array && t.Kind == column.List:
 		return arrayDecoder(decoderFor(kind{oid: k.oid}, t.Elem, types), types)
-	case k.array && t.Kind == column.JSON:
-		return arrayDecoder(decoderFor(kind{oid: k.oid}, t, types), types)
 	case k.array:
 		return decodeText
+	case t.Kind == column.JSON || t.Kind == column.List || t.Kind == column.Struct: // as they are written
+		return decodeJSON
 	case k.oid == pgtype.BPCharOID:
 		return func(dst, text []byte) ([]byte, bool) { return decodeText(dst, bytes.TrimRight(text, " ")) }
 	case t.Kind == column.Varchar:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -35,7 +36,7 @@ func (t *Table) Infer(ctx context.Context) ([]object.Field, error) {
 		return nil, t.blame(err)
 	}
 	fields, err := inference.Columns()
-	return fields, t.blame(err)
+	return slices.DeleteFunc(fields, func(f object.Field) bool { return !inBody(f) }), t.blame(err)
 }
 
 // Read yields the rows of the messages that the stream has when the reading begins.

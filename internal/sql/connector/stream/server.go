@@ -17,23 +17,24 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/grid/grid/internal/sql/connector/source"
+	"github.com/grid/grid/internal/store"
 )
 
 const dialTimeout = 4 * time.Second
 
 // A Server is a NATS system. It is safe for concurrent use.
 type Server struct {
-	own      bool // it is the cluster's, and so holds Grid's streams too
-	replicas int  // of a stream that a mapping creates
-	dial     func() (*nats.Conn, error)
+	own   bool         // it is the cluster's, and so holds Grid's streams too
+	store *store.Store // the cluster's, if it is
+	dial  func() (*nats.Conn, error)
 
 	mu sync.Mutex
 	js jetstream.JetStream
 }
 
 // Own returns the cluster's own server. Closing it leaves nc open.
-func Own(nc *nats.Conn, replicas int) *Server {
-	return &Server{own: true, replicas: replicas, dial: func() (*nats.Conn, error) { return nc, nil }}
+func Own(nc *nats.Conn, s *store.Store) *Server {
+	return &Server{own: true, store: s, dial: func() (*nats.Conn, error) { return nc, nil }}
 }
 
 // Remote returns the server that a connection's options name. It connects when it is first used.
@@ -41,7 +42,7 @@ func Remote(options map[string]string) (*Server, error) {
 	if err := checkConnection(options); err != nil {
 		return nil, err
 	}
-	return &Server{replicas: 1, dial: func() (*nats.Conn, error) {
+	return &Server{dial: func() (*nats.Conn, error) {
 		return nats.Connect(options["url"], nats.Name("grid"), nats.Timeout(dialTimeout),
 			nats.UserInfo(options["user"], options["password"]), nats.Token(options["token"]),
 			nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
@@ -93,6 +94,22 @@ func (s *Server) connected() jetstream.JetStream {
 		return nil
 	}
 	return s.js
+}
+
+// replicas returns how many a stream gets that a mapping creates.
+func (s *Server) replicas() int {
+	if s.store == nil {
+		return 1
+	}
+	return s.store.Replicas()
+}
+
+// room refuses a write to the cluster while a disk is nearly full.
+func (s *Server) room() error {
+	if s.store == nil {
+		return nil
+	}
+	return s.store.Room()
 }
 
 // Resources lists the streams by name.

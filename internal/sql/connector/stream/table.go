@@ -62,7 +62,7 @@ func (t *Table) create(ctx context.Context) error {
 		_, err := js.Stream(ctx, t.name)
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			_, err = js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: t.name, Subjects: []string{t.subject}, Storage: jetstream.FileStorage, Replicas: t.server.replicas,
+				Name: t.name, Subjects: []string{t.subject}, Storage: jetstream.FileStorage, Replicas: t.server.replicas(),
 			})
 		}
 		return err

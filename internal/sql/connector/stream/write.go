@@ -53,6 +53,7 @@ func (t *Table) Write(ctx context.Context, columns []int, rows source.Pages, _ b
 type publisher struct {
 	js     jetstream.JetStream
 	stream string
+	room   func() error
 	window []*nats.Msg
 	size   int
 
@@ -65,7 +66,7 @@ func (t *Table) publisher() (*publisher, error) {
 	if err == nil {
 		js, err = jetstream.New(js.Conn(), jetstream.WithPublishAsyncTimeout(ackTimeout))
 	}
-	return &publisher{js: js, stream: t.name}, err
+	return &publisher{js: js, stream: t.name, room: t.server.room}, err
 }
 
 func (p *publisher) add(ctx context.Context, msg *nats.Msg) error {
@@ -76,6 +77,12 @@ func (p *publisher) add(ctx context.Context, msg *nats.Msg) error {
 }
 
 func (p *publisher) flush(ctx context.Context) (err error) {
+	if len(p.window) == 0 {
+		return nil
+	}
+	if err := p.room(); err != nil {
+		return err
+	}
 	var acks []jetstream.PubAckFuture
 	for _, msg := range p.window {
 		var ack jetstream.PubAckFuture
