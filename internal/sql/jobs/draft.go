@@ -3,11 +3,11 @@ package jobs
 import (
 	"bytes"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/sql/connector/source"
 )
 
 const (
@@ -54,41 +54,30 @@ func (d *draft) add(writes []write) {
 	d.Rows += int64(len(writes))
 }
 
-// appendWrites appends the records that a page of rows stands for. They may share its memory.
-func (a *attempt) appendWrites(writes []write, page []byte) (_ []write, err error) {
-	for cells := make([]codec.Raw, len(a.Columns)); len(page) > 0; {
-		if page, err = readRow(page, cells); err != nil {
-			return nil, err
-		}
+// appendWrites appends the records that pages of rows stand for. They may share their memory.
+func (a *attempt) appendWrites(writes []write, pages ...[]byte) ([]write, error) {
+	err := source.EachRow(inTurn(pages), len(a.Columns), func(cells []codec.Raw) error {
 		address, record, err := a.Cache.Create(a.Columns, cells)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if len(record) > a.maxRecord {
-			return nil, invalid("a record of %d bytes is past the limit of %d", len(record), a.maxRecord)
+			return invalid("a record of %d bytes is past the limit of %d", len(record), a.maxRecord)
 		}
 		writes = append(writes, write{Partition: address.Partition, Entry: address.Entry, Value: record})
-	}
-	return writes, nil
+		return nil
+	})
+	return writes, err
 }
 
-var errDamaged = errors.New("the query's rows are damaged")
-
-// readRow fills cells from the first of some rows, and returns the others.
-func readRow(rows []byte, cells []codec.Raw) ([]byte, error) {
-	var header codec.Token
-	rows, err := header.Read(rows)
-	if err != nil || header.Kind != codec.List || header.Len() != len(cells) {
-		return nil, errDamaged
-	}
-	for i := range cells {
-		rest, err := codec.Skip(rows)
-		if err != nil {
-			return nil, errDamaged
+func inTurn(pages [][]byte) source.Pages {
+	return func(yield func([]byte, error) bool) {
+		for _, page := range pages {
+			if !yield(page, nil) {
+				return
+			}
 		}
-		cells[i], rows = rows[:len(rows)-len(rest)], rest
 	}
-	return rows, nil
 }
 
 // admit adds all of some writes to a draft, or none.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -323,7 +324,7 @@ func (s *fakeStream) Follow(ctx context.Context, after uint64, _ int) iter.Seq2[
 	}
 }
 
-// A fakeTable takes all of a write or none, and refuses the value 13.
+// A fakeTable refuses a write with the value 13. Past its first two rows, it cannot say that it has.
 type fakeTable struct {
 	connector.Table
 	mu       sync.Mutex
@@ -346,10 +347,10 @@ func (t *fakeTable) Write(_ context.Context, _ []int, pages connector.Pages, _ b
 		}
 		rows = append(rows, decodePairs(page)...)
 	}
-	for _, row := range rows {
-		if row[1] == 13 {
-			return 0, errors.New("a check constraint is violated")
-		}
+	if at := slices.IndexFunc(rows, func(row pair) bool { return row[1] == 13 }); at >= 2 {
+		return 0, unknown
+	} else if at >= 0 {
+		return 0, errors.New("a check constraint is violated")
 	}
 	t.rows = append(t.rows, rows...)
 	return int64(len(rows)), nil

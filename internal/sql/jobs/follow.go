@@ -30,7 +30,6 @@ type follower struct {
 	*attempt
 	inbox   *inbox
 	waiting []connector.Message
-	window  int // how many messages to try together; it halves until it has isolated a bad one
 }
 
 // follow returns only with an error.
@@ -39,7 +38,7 @@ func (a *attempt) follow(ctx context.Context, position uint64) error {
 	defer reader.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	f := &follower{attempt: a, inbox: newInbox(), window: batchRows}
+	f := &follower{attempt: a, inbox: newInbox()}
 	reader.Go(func() { f.inbox.fill(ctx, a.Stream.Follow(ctx, position, fetchMessages)) })
 	for recovering := a.job().Error != ""; ; recovering = false {
 		if err := f.await(ctx, recovering); err != nil {
@@ -74,13 +73,16 @@ func (f *follower) await(ctx context.Context, recovering bool) (err error) {
 func (f *follower) sift(ctx context.Context, d *draft) error {
 	for began := time.Now(); len(f.waiting) > 0 && d.bytes < batchBytes && time.Since(began) < draftTime; {
 		messages := f.waiting[:min(f.window, len(f.waiting))]
-		switch err := f.try(ctx, d, messages); {
+		err := f.try(ctx, d, messages)
+		if err != nil {
+			f.window = max(1, len(messages)/2)
+		}
+		switch {
 		case err == nil:
 			f.window = min(2*f.window, batchRows)
 		case !suspect(ctx, err):
 			return err
 		case len(messages) > 1:
-			f.window = len(messages) / 2
 			continue
 		default:
 			if err := f.judge(ctx, d, messages[0]); err != nil {
@@ -164,12 +166,10 @@ func (f *follower) evaluate(ctx context.Context, messages []connector.Message) (
 	return pages, err
 }
 
-func (f *follower) toCache(ctx context.Context, d *draft, pages [][]byte) (err error) {
-	var writes []write
-	for _, page := range pages {
-		if writes, err = f.appendWrites(writes, page); err != nil {
-			return err
-		}
+func (f *follower) toCache(ctx context.Context, d *draft, pages [][]byte) error {
+	writes, err := f.appendWrites(nil, pages...)
+	if err != nil {
+		return err
 	}
 	return f.admit(ctx, d, writes)
 }
@@ -183,13 +183,7 @@ func (f *follower) toTable(d *draft, pages [][]byte) error {
 	if err := f.update(f.writing, func(*store.SQLJob) {}); err != nil {
 		return err
 	}
-	written, err := f.Table.Write(f.writing, f.Columns, func(yield func([]byte, error) bool) {
-		for _, page := range pages {
-			if !yield(page, nil) {
-				return
-			}
-		}
-	}, f.Overwrite)
+	written, err := f.Table.Write(f.writing, f.Columns, inTurn(pages), f.Overwrite)
 	if err == nil {
 		d.Rows += written
 	}

@@ -69,7 +69,7 @@ func TestABrokenStatementBlamesNoMessage(t *testing.T) {
 func TestAJobWhoseTargetIsDroppedStandsBeforeItsBatch(t *testing.T) {
 	w := newWorld(t)
 	a := w.node("a")
-	a.create("j", "sink stream", "deadletter", "dead")
+	a.create("j", "sink stream")
 	w.admin(cacheop.Admin{Verb: cacheop.DropCache, Name: "t"})
 	w.stream.publish(pair{1, 1})
 	w.wantJob(a.await("j", stopped), "SUSPENDED at 0, 0 rows, 0 rejected", `no cache "t"`)
@@ -78,12 +78,11 @@ func TestAJobWhoseTargetIsDroppedStandsBeforeItsBatch(t *testing.T) {
 
 func TestAStreamIntoATable(t *testing.T) {
 	w := newWorld(t)
-	w.table.failures = []error{unavailable}
-	w.stream.publish(pair{0, 1}, pair{1, 13}, pair{2, 1})
+	w.stream.publish(pair{0, 1}, pair{1, 1}, pair{2, 1}, pair{3, 1}, pair{4, 1}, pair{5, 13}, pair{6, 1}, pair{7, 1})
 	a := w.node("a")
 	a.create("j", "insert stream table", "deadletter", "dead")
-	w.wantJob(a.await("j", reached(3)), "RUNNING at 3, 2 rows, 1 rejected")
-	w.wantTable("[[0 1] [2 1]]")
+	w.wantJob(a.await("j", reached(8)), "RUNNING at 8, 7 rows, 1 rejected")
+	w.wantTable("[[0 1] [1 1] [2 1] [3 1] [4 1] [6 1] [7 1]]")
 }
 
 func TestSnapshots(t *testing.T) {

@@ -57,6 +57,10 @@ type runner struct {
 	*claim
 	done chan struct{}
 
+	// window is how many messages to try together, and halves until it has isolated a bad one. It outlasts
+	// an attempt, because a write that a bad row cuts short has an unknown outcome, as in an outage.
+	window int
+
 	writing context.Context // lets a batch be finished after a dismissal
 	abort   context.CancelFunc
 	reading context.Context
@@ -64,7 +68,7 @@ type runner struct {
 }
 
 func (k *Keeper) newRunner(c *claim) *runner {
-	r := &runner{keeper: k, claim: c, done: make(chan struct{})}
+	r := &runner{keeper: k, claim: c, done: make(chan struct{}), window: batchRows}
 	r.writing, r.abort = context.WithCancel(k.life)
 	r.reading, r.stop = context.WithCancelCause(r.writing)
 	return r
