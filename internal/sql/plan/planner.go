@@ -108,6 +108,7 @@ func (q *Parsed) prepare(env *Env) (p *planner, err error) {
 		l.node["alias"] = l.alias
 		p.inputs = append(p.inputs, Input{Token: l.token, Scan: &l.Scan})
 	}
+	dropIdleStars(p.root)
 	if err := p.dropNamespaces(); err != nil {
 		return nil, err
 	}

@@ -59,3 +59,14 @@ func itemOf(subquery tree.Node, names []string) tree.Node {
 	}
 	return nil
 }
+
+// dropIdleStars keeps EXISTS (SELECT * …) from sending all columns.
+func dropIdleStars(root tree.Node) {
+	for n := range root.All() {
+		query := n.Child("subquery").Child("node")
+		items := query.List("select_list")
+		if n.Text("subquery_type") == "EXISTS" && len(items) == 1 && simpleStar(items[0]) && items[0].Text("relation_name") == "" && bare(query) {
+			query["select_list"] = tree.List(tree.Integer("1"))
+		}
+	}
+}
