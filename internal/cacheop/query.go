@@ -43,6 +43,9 @@ type Rows struct {
 
 // Pages runs the statement and yields at least one page, or an error as the last thing.
 // A reader that stops early cancels it.
+// It is not inlined, for the same reason as [Scan.Pages].
+//
+//go:noinline
 func (q Query) Pages(ctx context.Context, b Backend) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
 		q := q

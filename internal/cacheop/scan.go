@@ -11,6 +11,12 @@ import (
 )
 
 // Pages yields the pages of one partition that a scan asks for. An error is the last thing yielded.
+//
+// Generic code ranges over it, so it must not be inlined. Go compiles a generic function in each
+// package that uses it, and inlines this only in those that import cacheop. The copies then disagree
+// on whether the loop's variables escape, and the one that is linked can write to a stack that has moved.
+//
+//go:noinline
 func (s Scan) Pages(ctx context.Context, b Backend) iter.Seq2[viewfile.Page, error] {
 	return func(yield func(viewfile.Page, error) bool) {
 		if err := s.pages(ctx, b, yield); err != nil {

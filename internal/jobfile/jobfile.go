@@ -105,6 +105,9 @@ func Rename(from, to string) error {
 
 // OpenEach yields the files at the paths, in order, for the caller to read and close.
 // An error stands in the place of its file, and is the last thing yielded.
+// It is not inlined, for the same reason as cacheop.Scan.Pages.
+//
+//go:noinline
 func OpenEach(paths []string) iter.Seq2[*os.File, error] {
 	return func(yield func(*os.File, error) bool) {
 		var ahead []*os.File

@@ -18,6 +18,9 @@ type stored struct {
 }
 
 // Records yields the records of a cache that a query chooses, whose text is what follows WHERE.
+// It is not inlined, for the same reason as cacheop.Scan.Pages.
+//
+//go:noinline
 func Records(ctx context.Context, b cacheop.Backend, cache *cacheop.Info, q cacheop.Query) iter.Seq2[cacheop.State, error] {
 	// The caller's text has a line of its own, since an error quotes the line that it is in.
 	q.Text = "SELECT _entry, _generation, _expires, _record FROM " + table(cache) + where(q.Text) + "\n" + q.Text

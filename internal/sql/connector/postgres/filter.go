@@ -3,11 +3,14 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/connector/source"
 	"github.com/grid/grid/internal/sql/plan"
 )
@@ -44,7 +47,7 @@ func (t *Table) filters(conn *pgconn.PgConn, all attributes, request source.Requ
 	unicode := conn.ParameterStatus("server_encoding") == "UTF8"
 	for _, c := range request.Conditions {
 		bound, err := t.bind(all, []int{c.Column})
-		if err != nil || len(c.Values) == 0 {
+		if err != nil || len(c.Values) == 0 || rounded(bound[0], c.Column, request) {
 			continue
 		}
 		how, ok := comparisonOf(bound[0], c.Op, unicode)
@@ -57,6 +60,19 @@ func (t *Table) filters(conn *pgconn.PgConn, all attributes, request source.Requ
 		}
 	}
 	return pushed
+}
+
+// rounded reports whether DuckDB may compare a wide column as floats, since one of its bounds is a
+// float. That makes the other bound of a BETWEEN inexact too.
+func rounded(b binding, col int, request source.Request) bool {
+	narrow := b.Type.Kind == column.Double || (b.Type.Kind == column.Decimal && b.Type.Width <= floatDigits)
+	return !narrow && slices.ContainsFunc(request.Conditions, func(c plan.Condition) bool {
+		return c.Column == col && slices.ContainsFunc(c.Values, func(v plan.Value) bool {
+			var t codec.Token
+			_, _ = t.Read(v.Of(request.Args)) // what is damaged is not pushed down anyway
+			return t.Kind == codec.Float32 || t.Kind == codec.Float64
+		})
+	})
 }
 
 var operators = map[plan.Op]string{plan.OneOf: "=", plan.AtLeast: ">=", plan.AtMost: "<="}
