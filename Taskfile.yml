@@ -51,8 +51,8 @@ tasks:
         GOOS=darwin go vet $(go list -f '{{`{{.ImportPath}} {{.Deps}} {{.TestImports}} {{.XTestImports}}`}}' ./... |
           grep -v -e sql/duck -e internal/cli | cut -d ' ' -f 1)
       - | # generic functions whose copies differ in how they range over a function; see cacheop.Scan.Pages
-        ! go test -c -o /dev/null -ldflags='-s -w -strictdups=1' ./e2e 2>&1 | grep -o "symbol '[^']*/grid/[^']*'" |
-          sort -u | sed "s/-range[0-9]*'/'/" | uniq -d | grep .
+        go test -c -o /dev/null -ldflags='-s -w -strictdups=1' ./e2e 2>&1 |
+          awk -F "'" '$4 ~ "/grid/" && !seen[$4]++ { sub(/-range[0-9]*$/, "", $4); if (n[$4]++) { print $4; bad = 1 } } END { exit bad }'
       - go run {{.LINTER}} run ./... ./e2e/testdata/noserve ./e2e/testdata/hang ./e2e/testdata/noisy ./e2e/testdata/oldprotocol
 
   bench:

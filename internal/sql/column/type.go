@@ -108,7 +108,9 @@ func (t Type) Holds(kind Kind) bool {
 }
 
 // Whole reports whether the kind is one of the integers.
-func (k Kind) Whole() bool { return k == Integer || k == UInteger || strings.HasSuffix(string(k), "INT") }
+func (k Kind) Whole() bool {
+	return k == Integer || k == UInteger || strings.HasSuffix(string(k), "INT")
+}
 
 // Numeric reports whether the kind's values are numbers.
 func (k Kind) Numeric() bool { return k.Whole() || k == Float || k == Double || k == Decimal }

@@ -17,6 +17,6 @@ func TestOneValueCannotTakeAllMemory(t *testing.T) {
 		"range(DATE '2000-01-01', DATE '2001-01-01', INTERVAL 1 SECOND)", "rpad('', 20_000_000, 'x')", "array_resize([1], 20_000_000)",
 	} {
 		_, _, err := query(c, "SELECT len("+call+")", nil)
-		wantError(t, err, "Invalid Input", "past the limit")
+		_ = wantError(t, err, "Invalid Input", "past the limit")
 	}
 }
