@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"time"
@@ -13,12 +12,11 @@ import (
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/node"
-	"github.com/grid/grid/internal/token"
 	"github.com/grid/grid/plugins"
 )
 
 func (g *globals) clusterCommands() []*cobra.Command {
-	return []*cobra.Command{g.nodeCommand(), g.nodesCommand(), g.statusCommand(), tokenCommand()}
+	return []*cobra.Command{g.nodeCommand(), g.nodesCommand(), g.statusCommand(), g.tokenCommand()}
 }
 
 func (g *globals) nodeCommand() *cobra.Command {
@@ -41,6 +39,9 @@ func (g *globals) nodeCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&cfg.Name, "name", "", "`name` that is unique in the cluster (by default the host's)")
 	flags.StringVar(&cfg.Listen, "listen", "127.0.0.1:7420", "`host:port` for clients; TLS unless it is loopback")
+	flags.StringVar(&cfg.HTTP, "http", "", "`host:port` for the dashboard, /metrics, /healthz and /readyz; TLS unless it is loopback")
+	flags.StringVar(&cfg.HTTPCert, "http-cert", "", "PEM `file` with the certificate for --http (by default one that the token makes)")
+	flags.StringVar(&cfg.HTTPKey, "http-key", "", "PEM `file` with the key of --http-cert")
 	flags.StringVar(&cfg.Cluster, "cluster", "", "`host:port` for other nodes")
 	flags.StringVar(&cfg.Advertise, "advertise", "", "`host:port` at which other nodes reach --cluster, if that is behind a proxy or NAT")
 	flags.StringSliceVar(&cfg.Join, "join", nil, "`host:port,...` of other nodes' --cluster: all founders, or later any")
@@ -82,17 +83,4 @@ func (g *globals) runNode(ctx context.Context, cfg node.Config) (err error) {
 		return nil // the command that started this node will use the other
 	}
 	return err
-}
-
-func tokenCommand() *cobra.Command {
-	return group("token", "Make a cluster's secret", &cobra.Command{
-		Use:     "new",
-		Short:   "Print a new token",
-		Example: "  export GRID_TOKEN=$(gridctl token new)",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Println(token.New())
-			return err
-		},
-	})
 }

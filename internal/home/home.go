@@ -74,9 +74,12 @@ func (d Dir) Space() (free, size int64, err error) {
 	return int64(disk.Bavail * unit), int64(disk.Blocks * unit), nil
 }
 
+// OwnToken returns the token that a node has made for the folder, or [fs.ErrNotExist].
+func (d Dir) OwnToken() (token.Token, error) { return token.ReadFile(d.path("token")) }
+
 // Token returns the folder's own token, making one the first time.
 func (d Dir) Token() (token.Token, error) {
-	t, err := token.ReadFile(d.path("token"))
+	t, err := d.OwnToken()
 	if errors.Is(err, fs.ErrNotExist) {
 		t = token.New()
 		err = d.replace("token", []byte(t+"\n"))

@@ -36,8 +36,9 @@ type Contact struct {
 	Background bool        `json:"background"`
 	TLS        bool        `json:"tls"`
 	Token      token.Token `json:"token"`
+	HTTP       string      `json:"http,omitempty"` // a URL
 
-	NATS link.External `json:"nats,omitzero"` // in place of all that
+	NATS link.External `json:"nats,omitzero"` // in place of an address
 }
 
 // A Lock is one node's hold on a folder.

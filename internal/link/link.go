@@ -3,7 +3,6 @@
 package link
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -58,9 +57,13 @@ func (n Nodes) Connect() (nc *nats.Conn, err error) {
 	opts.Servers, opts.CustomDialer, opts.NoRandomize, opts.SkipHostLookup = n.Servers, n, true, true
 	opts.User, opts.Password = token.ClientUser, n.Token.Password(token.ClientUser)
 	if n.TLS {
-		opts.TLSConfig, err = n.Token.TLS()
+		authority, err := n.Token.Authority()
+		if err != nil {
+			return nil, err
+		}
+		opts.TLSConfig = authority.PeerTLS()
 	}
-	if err := cmp.Or(err, keepUp(&opts)); err != nil {
+	if err := keepUp(&opts); err != nil {
 		return nil, err
 	}
 	if nc, err = opts.Connect(); errors.Is(err, nats.ErrTLS) && !n.TLS {

@@ -32,8 +32,11 @@ var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
 type Config struct {
 	Name   string
 	Home   home.Dir
-	Token  token.Token // a lone node can make its own
+	Token  token.Token // a node that has no Grid nodes to agree with can make its own
 	Listen string      // for clients
+
+	HTTP              string // for the dashboard, metrics and health checks; empty for none
+	HTTPCert, HTTPKey string // files, in place of the certificate that the token makes
 
 	Cluster   string   // for other nodes; empty for a lone node
 	Advertise string   // where other nodes reach Cluster, if elsewhere
@@ -74,6 +77,8 @@ func (c *Config) kind() home.Kind {
 
 func (c *Config) lone() bool { return c.kind() == home.Lone }
 
+func (c *Config) sharesToken() bool { return !c.lone() && !c.NATS.Given() }
+
 // Validate finds the mistakes that show without touching anything.
 func (c *Config) Validate() error {
 	switch {
@@ -91,15 +96,18 @@ func (c *Config) Validate() error {
 		return errors.New("--compute-only needs either --server with the addresses of nodes, or --nats")
 	case (c.Cluster == "") != (len(c.Join) == 0):
 		return errors.New("--cluster and --join go together: this node's address for its peers, and theirs")
-	case !c.lone() && !c.NATS.Given() && c.Token == "":
+	case (c.HTTPCert == "") != (c.HTTPKey == ""):
+		return errors.New("--http-cert and --http-key go together")
+	case c.HTTPCert != "" && c.HTTP == "":
+		return errors.New("--http-cert needs --http")
+	case c.sharesToken() && c.Token == "":
 		return errors.New("a cluster needs a token: make one with gridctl token new, and give it to every node in GRID_TOKEN or --token-file")
 	}
 	addresses := map[string][]string{"--listen": {c.Listen}, "--join": c.Join, "--server": c.Servers}
-	if c.Cluster != "" {
-		addresses["--cluster"] = []string{c.Cluster}
-	}
-	if c.Advertise != "" {
-		addresses["--advertise"] = []string{c.Advertise}
+	for flag, optional := range map[string]string{"--cluster": c.Cluster, "--advertise": c.Advertise, "--http": c.HTTP} {
+		if optional != "" {
+			addresses[flag] = []string{optional}
+		}
 	}
 	for flag, list := range addresses {
 		for _, address := range list {
@@ -136,7 +144,7 @@ func (c *Config) fillDefaults() error {
 	if err := c.Home.Prepare(c.Name, c.kind()); err != nil {
 		return err
 	}
-	if c.Token == "" && c.lone() {
+	if c.Token == "" && !c.sharesToken() {
 		c.Token, err = c.Home.Token()
 	}
 	return err

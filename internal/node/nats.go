@@ -37,7 +37,7 @@ system_account: SYS`
 // natsOptions configures the embedded server. Nobody is anonymous, and every write is synced
 // before it is acknowledged.
 func natsOptions(cfg *Config) (*server.Options, error) {
-	secure, err := cfg.Token.TLS()
+	authority, err := cfg.Token.Authority()
 	if err != nil {
 		return nil, err
 	}
@@ -54,10 +54,10 @@ func natsOptions(cfg *Config) (*server.Options, error) {
 	opts.JetStreamMaxStore = math.MaxInt64 / 1024 // by default, a share of what is free at the start
 	opts.Host, opts.Port = listenAddress(cfg.Listen)
 	if !token.Loopback(opts.Host) {
-		opts.TLSConfig, opts.TLSTimeout = secure, handshakeSeconds
+		opts.TLSConfig, opts.TLSTimeout = authority.ServerTLS(), handshakeSeconds
 	}
 	if !cfg.lone() {
-		addRoutes(opts, cfg, secure.Clone())
+		addRoutes(opts, cfg, authority.PeerTLS())
 	}
 	return opts, nil
 }

@@ -35,6 +35,7 @@ type node struct {
 	nc     *nats.Conn
 	store  *store.Store
 	disk   disk
+	site   site
 
 	self    cluster.Member
 	bus     *bus.Bus
@@ -48,6 +49,7 @@ type node struct {
 	partitions  *partition.Service
 	sql         *sql.Service
 
+	awaited  atomic.Pointer[string] // what keeps it from being ready
 	ready    atomic.Bool
 	drained  atomic.Bool // by its operator
 	stopping atomic.Bool
@@ -93,6 +95,9 @@ func (n *node) start(ctx context.Context, fatal func(error)) error {
 		return err
 	}
 	n.onStop(n.watchDisk(fatal))
+	if err := n.serveHTTP(ctx, fatal); err != nil {
+		return err
+	}
 	if n.kind() == home.Attached {
 		err = n.attach(ctx)
 	} else {
@@ -100,6 +105,9 @@ func (n *node) start(ctx context.Context, fatal func(error)) error {
 	}
 	if err == nil {
 		err = n.join(ctx)
+	}
+	if err == nil {
+		err = n.servePages()
 	}
 	if err != nil {
 		return err
@@ -133,6 +141,8 @@ type hopeless struct{ error }
 
 // await repeats a step of the start until it succeeds, and says what it is waiting for.
 func (n *node) await(ctx context.Context, what string, step func(context.Context) error) error {
+	n.awaited.Store(&what)
+	defer n.awaited.Store(nil)
 	// A request made before there is a leader goes unanswered, so the first tries are short.
 	for began, nextNotice := time.Now(), 2*time.Second; ; {
 		try, cancel := context.WithTimeout(ctx, time.Second+min(time.Since(began)/10, 4*time.Second))
@@ -152,13 +162,19 @@ func (n *node) await(ctx context.Context, what string, step func(context.Context
 }
 
 func (n *node) contact() home.Contact {
-	if n.server == nil {
-		return home.Contact{Address: strings.Join(n.Servers, ","), Token: n.Token, NATS: n.NATS}
+	contact := home.Contact{Address: strings.Join(n.Servers, ","), Token: n.Token, NATS: n.NATS, HTTP: n.site.url, Background: n.Background}
+	if n.server != nil {
+		address := n.server.Addr().(*net.TCPAddr)
+		contact.Address, contact.TLS = fromHere(address), !address.IP.IsLoopback()
 	}
-	address := n.server.Addr().(*net.TCPAddr)
+	return contact
+}
+
+// fromHere returns where this machine reaches a listener.
+func fromHere(address *net.TCPAddr) string {
 	host := address.IP.String()
 	if address.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	return home.Contact{Address: net.JoinHostPort(host, strconv.Itoa(address.Port)), TLS: !address.IP.IsLoopback(), Token: n.Token, Background: n.Background}
+	return net.JoinHostPort(host, strconv.Itoa(address.Port))
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"syscall"
 
 	"github.com/grid/grid/client"
@@ -55,6 +56,17 @@ func (n *Node) logPath() string { return n.Home + ".log" }
 func (n *Node) Log() string {
 	log, _ := os.ReadFile(n.logPath()) // it may not have started
 	return string(log)
+}
+
+var servingHTTP = regexp.MustCompile(`serving HTTP.*?(https?://[^\s"]+)`)
+
+// URL returns where a node that was given --http last began to serve, which it does before it is
+// ready. Until then it is empty.
+func (n *Node) URL() (url string) {
+	for _, match := range servingHTTP.FindAllStringSubmatch(n.Log(), -1) {
+		url = match[1]
+	}
+	return url
 }
 
 // PID returns the id of the node's process.

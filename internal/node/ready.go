@@ -1,0 +1,29 @@
+package node
+
+import (
+	"context"
+
+	"github.com/grid/grid/internal/home"
+)
+
+// unready returns why clients had better use another node, if they had. Anybody may ask, so it names
+// nothing that is stored and no other node. The context is the node's life.
+func (n *node) unready(life context.Context) string {
+	switch awaited := n.awaited.Load(); {
+	case life.Err() != nil:
+		return "stopping"
+	case awaited != nil:
+		return "waiting for " + *awaited
+	case !n.ready.Load():
+		return "starting"
+	case !n.nc.IsConnected():
+		return "waiting for the servers"
+	case n.kind() == home.Member && n.server.NumRemotes() == 0:
+		return "waiting for the other nodes: it reaches none"
+	case n.drained.Load():
+		return "draining"
+	case n.disk.full.Load():
+		return "the disk is full"
+	}
+	return ""
+}
