@@ -54,7 +54,7 @@ func TestUsersLinkNoServerAndNoCgo(t *testing.T) {
 	t.Parallel()
 	for _, pattern := range []string{"task/...", "client", "sqldriver"} {
 		for _, dependency := range goList(t, `{{join .Deps " "}}`, pattern) {
-			if strings.Contains(dependency, "nats-server") || strings.Contains(dependency, "yaml") || strings.Contains(dependency, "duckdb") {
+			if strings.Contains(dependency, "nats-server") || strings.Contains(dependency, "yaml") || strings.Contains(dependency, "prometheus") || strings.Contains(dependency, "duckdb") {
 				t.Errorf("%s links %s", pattern, dependency)
 			}
 		}

@@ -53,6 +53,7 @@ type Coordinator struct {
 	wg   sync.WaitGroup
 
 	orphaned chan struct{} // a run has been let go
+	counters counters
 
 	mu    sync.Mutex
 	runs  map[string]*run // from before they are recorded until they are tidied

@@ -184,6 +184,7 @@ func (r *run) finish(ctx context.Context, failure error) error {
 	if err := r.claim.Finish(ctx, final); err != nil {
 		return err
 	}
+	r.counters.noteEnd(final)
 	r.update(func(record *job.Run) { *record = final })
 	return nil
 }

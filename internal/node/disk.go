@@ -62,12 +62,16 @@ func (n *node) watchDisk(fatal func(error)) (stop func()) {
 	return func() { cancel(); wg.Wait() }
 }
 
+func (n *node) reserve(diskSize int64) int64 {
+	return cmp.Or(n.DiskReserve, min(diskSize/reserveShare, largestReserve))
+}
+
 func (n *node) checkDisk() (free int64) {
 	free, size, err := n.Home.Space()
 	if err != nil || size == 0 {
 		return math.MaxInt64 // the file system does not say, so a write will
 	}
-	reserve := cmp.Or(n.DiskReserve, min(size/reserveShare, largestReserve))
+	reserve := n.reserve(size)
 	switch full := free < reserve; {
 	case n.disk.full.Swap(full) == full:
 	case full:

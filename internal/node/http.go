@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/grid/grid/internal/metrics"
 )
 
 // A site is what a node serves at --http.
@@ -39,6 +41,7 @@ func (n *node) serveHTTP(ctx context.Context, fatal func(error)) error {
 			answer(w, http.StatusOK, "ready")
 		}
 	})
+	mux.Handle("GET /metrics", metrics.Handler(n.Token, func(scrape context.Context) metrics.Snapshot { return n.measure(ctx, scrape) }))
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		if pages := n.site.pages.Load(); pages != nil {
 			(*pages).ServeHTTP(w, r)

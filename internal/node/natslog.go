@@ -46,9 +46,12 @@ func (l natsLogger) Warnf(format string, v ...any) {
 }
 
 func (l natsLogger) Errorf(format string, v ...any) {
-	if text := l.read(format, v); !l.ready.Load() && strings.Contains(text, "duplicate name") {
+	switch text, starting := l.read(format, v), !l.ready.Load(); {
+	case starting && strings.Contains(text, "duplicate name"):
 		l.fatal(errNameTaken)
-	} else {
+	case starting && strings.Contains(text, syscall.ECONNREFUSED.Error()):
+		l.log.Debug(text) // some node has to be first, and it says whom it waits for
+	default:
 		l.log.Error(text)
 	}
 }

@@ -18,11 +18,13 @@ import (
 	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/coordinator"
+	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/sql"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/tally"
 	"github.com/grid/grid/internal/taskuser"
 	"github.com/grid/grid/internal/wait"
 	"github.com/grid/grid/internal/worker"
@@ -48,6 +50,7 @@ type node struct {
 	coordinator *coordinator.Coordinator
 	partitions  *partition.Service
 	sql         *sql.Service
+	ticks       tally.Counts[cron.State]
 
 	awaited  atomic.Pointer[string] // what keeps it from being ready
 	ready    atomic.Bool

@@ -47,7 +47,7 @@ func (n *node) serve(ctx context.Context, fatal func(error)) error {
 
 // keepTime looks after schedules until the node should stop.
 func (n *node) keepTime(ctx context.Context) error {
-	keeper, err := timekeeper.Start(timekeeper.Config{Self: n.self, Bus: n.bus, Roster: n.roster, Conn: n.conn, Folders: n.AllowedDirs, Log: n.Log})
+	keeper, err := timekeeper.Start(timekeeper.Config{Self: n.self, Bus: n.bus, Roster: n.roster, Conn: n.conn, Folders: n.AllowedDirs, Ticks: &n.ticks, Log: n.Log})
 	if err != nil {
 		return err
 	}

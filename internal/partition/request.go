@@ -30,6 +30,7 @@ func (s *Service) receive(m *protocol.CacheRequest) {
 
 // Handle serves a request without blocking. It calls respond once, at once if it can.
 func (s *Service) Handle(asked *cacheop.Request, respond func(cacheop.Response)) {
+	s.counters.noteRequest(asked)
 	r := &request{Request: asked, respond: respond}
 	recent := func(ref cacheop.Ref) (*catalog.Cache, error) { return s.Catalog.Recent(ref), nil }
 	if err := s.resolve(r, recent); err != nil {

@@ -52,6 +52,8 @@ type Service struct {
 	scans  scans
 	builds *semaphore.Weighted
 
+	counters counters
+
 	mu         sync.RWMutex
 	partitions map[key]*partition
 	throttles  map[string]*throttle // by namespace id

@@ -95,6 +95,7 @@ func (p *partition) write(ctx context.Context, waiting []*request) (served int, 
 	if failure == nil && len(changes) > 0 {
 		took = time.Since(began)
 	}
+	p.service.counters.noteCommit(took, failure)
 	for i, response := range responses {
 		if failure != nil {
 			response = cacheop.Response{Failure: failure}

@@ -166,10 +166,12 @@ func (s *Service) start(q *cacheop.Query) bool {
 		defer time.AfterFunc(timeout, func() {
 			cancel(fmt.Errorf("the statement was stopped at its time limit of %v", timeout.Round(time.Millisecond)))
 		}).Stop()
+		began := time.Now()
 		if err := s.run(ctx, q, func(rows *cacheop.Rows) error { return c.put(ctx, rows) }); err != nil {
 			c.last = cacheop.Reply{Failure: cacheop.AsFailure(err, cacheop.Invalid)}
 		}
 		c.stopped = ctx.Err() != nil
+		s.counters.noteEnd(ctx, began, c.last.Failure != nil)
 	})
 	if !started {
 		cancel(nil)

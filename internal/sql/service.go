@@ -63,6 +63,8 @@ type Service struct {
 	stop context.CancelCauseFunc
 	crew crew.Crew
 
+	counters counters
+
 	jobs    *jobs.Keeper
 	engines engines
 	shapes  mirror.Shapes

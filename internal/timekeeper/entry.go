@@ -78,6 +78,7 @@ func (e *entry) try(ctx context.Context, change func(*cron.Progress), failed boo
 		if e.agenda, err = t.Conn.Store.SetProgress(ctx, e.agenda, *p.Progress); err != nil {
 			return err
 		}
+		t.countTicks(before, *p.Progress)
 	}
 	if next, ok := p.Next(); ok {
 		t.setDue(e, next)

@@ -17,8 +17,10 @@ import (
 	"github.com/grid/grid/internal/allowed"
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/cluster"
+	"github.com/grid/grid/internal/cron"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/tally"
 )
 
 // Config is what a timekeeper needs from its node, which must be on the roster.
@@ -28,6 +30,7 @@ type Config struct {
 	Roster  *cluster.Roster
 	Conn    *remote.Conn
 	Folders allowed.Folders
+	Ticks   *tally.Counts[cron.State] // counts those that end
 	Log     *slog.Logger
 }
 

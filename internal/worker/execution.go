@@ -56,6 +56,7 @@ func (e *execution) run() *protocol.Report {
 		failure := protocol.Result{Index: e.batch.Jobs[0].Index, Err: bus.AsError(err)}
 		report = &protocol.Report{Phase: protocol.Finished, Results: []protocol.Result{failure}}
 	}
+	e.count(report)
 	e.address(report)
 	return report
 }

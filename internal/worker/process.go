@@ -57,7 +57,7 @@ func (p *process) live() {
 	defer p.pool.bury(p)
 	defer p.kill(nil)
 	p.Process, p.startErr = p.launch()
-	if p.startErr != nil {
+	if p.countStart(); p.startErr != nil {
 		p.pool.remove(p) // before anybody tries again
 		close(p.started)
 		return
@@ -72,6 +72,7 @@ func (p *process) live() {
 		}
 		p.handle(event)
 	}
+	p.countEnd()
 	p.sole = p.pool.remove(p)
 	p.death = p.Wait()
 	close(p.dead)
@@ -94,6 +95,7 @@ func (p *process) handle(event plugins.Event) {
 		if event.Report.Phase.Final() {
 			e.final <- event.Report
 		} else {
+			e.count(event.Report)
 			e.address(event.Report)
 			e.session.send(event.Report)
 		}

@@ -38,6 +38,8 @@ type Worker struct {
 	crew crew.Crew
 	pool pool
 
+	counters counters
+
 	mu       sync.Mutex
 	sessions map[string]*session
 	outputs  map[string]*mapOutput                          // by run
