@@ -30,6 +30,11 @@ tasks:
     cmds:
       - go test ./e2e -v -count 1 -timeout 3h -run TestFaults -faults 200 {{.CLI_ARGS}}
 
+  manual:
+    desc: Run the commands and code of the README and the manual; -run TestPages/PAGE after -- picks a page
+    cmds:
+      - go test ./e2e/manual -count 1 -parallel 4 -pages {{.CLI_ARGS}}
+
   sql:long:
     desc: Compare TPC-H at scale 0.1 and 5,000 random queries with one DuckDB; -query-seed N after -- picks others
     cmds:
