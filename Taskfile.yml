@@ -9,6 +9,40 @@ tasks:
     cmds:
       - go build -o bin/ ./cmd/gridctl
 
+  release:
+    desc: Pack gridctl for this platform, its manual and completions into dist/; needs GNU tar
+    set: [pipefail]
+    vars:
+      VERSION: { sh: "git describe --tags --always --dirty 2>/dev/null || echo devel" }
+      COMMIT: { sh: "git rev-parse HEAD 2>/dev/null || true" }
+      EPOCH: { sh: "git log -1 --format=%ct 2>/dev/null || echo 0" }
+      NAME: gridctl-{{.VERSION}}-{{OS}}-{{ARCH}}
+      STAMP: github.com/grid/grid/internal/version
+    cmds:
+      - rm -rf dist && mkdir -p dist/lib dist/{{.NAME}}/completions
+      - | # DuckDB asks for -lstdc++, and the linker takes the static one if it finds that alone first
+        static=
+        if [ {{OS}} = linux ]; then
+          ln -s "$($(go env CXX) -print-file-name=libstdc++.a)" dist/lib/
+          static="-extldflags '-Ldist/lib -static-libgcc'"
+        fi
+        go build -trimpath -buildvcs=false -o dist/{{.NAME}}/ \
+          -ldflags "-s -w -X {{.STAMP}}.release={{.VERSION}} -X {{.STAMP}}.commit={{.COMMIT}} $static" ./cmd/gridctl
+      - for: [bash, zsh, fish]
+        cmd: dist/{{.NAME}}/gridctl completion {{.ITEM}} >dist/{{.NAME}}/completions/gridctl.{{.ITEM}}
+      - cp -R README.md docs examples dist/{{.NAME}}/
+      - |
+        cd dist
+        {{if eq OS "darwin"}}gtar{{else}}tar{{end}} -c --sort=name --mtime=@{{.EPOCH}} --owner=0 --group=0 --numeric-owner --mode=u+w,go=rX {{.NAME}} |
+          gzip -n >{{.NAME}}.tar.gz
+        {{if eq OS "darwin"}}shasum -a 256{{else}}sha256sum{{end}} {{.NAME}}.tar.gz >SHA256SUMS
+        rm -r lib {{.NAME}}
+
+  install:check:
+    desc: Install gridctl both ways from a copy of the checkout, delete that, and do what a new user would
+    cmds:
+      - go test ./e2e -v -count 1 -timeout 30m -run TestInstall -install-with '{{.TASK_EXE}}'
+
   test:
     desc: Run the tests
     cmds:

@@ -262,7 +262,7 @@ func logs(t *testing.T, g *grid) {
 	result(t, run)
 	text := output(t, g.Nodes[1].Command("run", "logs", run.ID()))
 	for i := range 9 {
-		wantContains(t, text, fmt.Sprintf("WARN logged job=%d id=%[1]d\n", i), fmt.Sprintf(`printed %d \x1b[2J`, i))
+		wantContains(t, text, fmt.Sprintf("WARN logged job=%d id=%[1]d\n", i), fmt.Sprintf("printed %d \x1b[2J", i))
 	}
 
 	run = g.submit(t, probe.All, []probe.Order{{Do: "flood"}})

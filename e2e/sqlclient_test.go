@@ -215,7 +215,7 @@ func theShellOutlivesMistakes(t *testing.T, g *grid) {
 	c.exchange("SELECT 6 * 7; "+endlessSelect+";\r", "42\r\n")
 	c.exchange(ctrlC, "interrupted", prompt)
 	c.exchange(".format csv\r", "\r\n", prompt)
-	c.exchange("SELECT 1 AS a, chr(27) AS b;\r", "a,b\r\n1,\ufffd\r\n", prompt)
+	c.exchange("SELECT 1 AS a, chr(27) AS b;\r", "a,b\r\n1,\\x1b\r\n", prompt)
 	c.exchange("SELECT\tname, id -- who\r", "...> ")
 	c.exchange("FROM staff WHERE id = 3;\r", "Cy,3", prompt)
 	c.exchange(".quit\r")

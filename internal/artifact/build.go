@@ -19,7 +19,7 @@ import (
 const unusedFor = 7 * 24 * time.Hour
 
 // withPackage builds a package folder. The file stays in the user's cache, because go build then
-// skips linking when nothing has changed.
+// skips linking when nothing has changed. It names no commit, so that one elsewhere makes no new plugin.
 func withPackage(ctx context.Context, dir, platform string, use func(file string) error) error {
 	abs, err := filepath.Abs(dir)
 	if err != nil {
@@ -28,7 +28,7 @@ func withPackage(ctx context.Context, dir, platform string, use func(file string
 	goos, goarch, _ := strings.Cut(platform, "/")
 	return withBuildDir(ctx, abs+"\x00"+platform, func(out string) error {
 		file := filepath.Join(out, filepath.Base(abs))
-		err := goBuild(ctx, abs, []string{"GOOS=" + goos, "GOARCH=" + goarch}, "-buildmode=exe", "-ldflags=-s -w", "-o", file, ".")
+		err := goBuild(ctx, abs, []string{"GOOS=" + goos, "GOARCH=" + goarch}, "-buildmode=exe", "-buildvcs=false", "-ldflags=-s -w", "-o", file, ".")
 		if err != nil {
 			return fmt.Errorf("build %s: %w", dir, err)
 		}

@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize"
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/grid/grid/internal/backup"
@@ -32,7 +31,7 @@ func runBackup(ctx context.Context, conn *remote.Conn, args []string) (err error
 	var summary backup.Summary
 	write := func(w io.Writer) (err error) {
 		summary, err = backup.Write(ctx, conn, w, func(bytes int64) {
-			bar.show("backing up", bytes, -1, progressbar.OptionShowBytes(true))
+			bar.show("backing up", bytes, -1, inBytes)
 		})
 		return err
 	}
@@ -79,7 +78,7 @@ func runRestore(ctx context.Context, conn *remote.Conn, path string, opts backup
 		if total < 0 {
 			title = "checking"
 		}
-		bar.show(title, done, total, progressbar.OptionShowBytes(true))
+		bar.show(title, done, total, inBytes)
 	}
 	var from io.Reader = file
 	if stat, err := file.Stat(); err != nil || !stat.Mode().IsRegular() {

@@ -54,7 +54,7 @@ func Main(args []string) int {
 	if err == nil {
 		return exitDone
 	}
-	if errors.Is(err, syscall.EPIPE) {
+	if isClosedPipe(err) {
 		return exitClosedPipe
 	}
 	if !g.parsed {

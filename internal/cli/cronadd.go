@@ -66,7 +66,7 @@ SPEC is crontab's five fields, six with seconds first, @daily or one of its kin,
 PLUGIN is as for submit. A deployed name is looked up at each tick; anything else stays that version.
 --arg, --input and --output may hold the tick's time: {{date}}, {{date-1d:%Y/%m/%d}}, {{time-1h}}.
 Files must be in folders that the nodes allow with --allow-dir.`,
-		Example: `  gridctl cron add nightly '30 2 * * *' ./examples/rollup --tz Europe/Berlin \
+		Example: `  gridctl cron add nightly '30 2 * * *' ./rollup --tz Europe/Berlin \
       --input cache:orders --output cache:revenue --output-mode merge
   gridctl cron add words @daily wordcount --input '/srv/logs/{{date-1d}}/*.gz' --output '/srv/words/{{date-1d}}.csv'
   gridctl cron add purge @hourly --sql 'DELETE FROM visits WHERE seen < $scheduled - INTERVAL 30 DAY'`,

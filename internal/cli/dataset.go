@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/grid/grid/internal/output"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/terminal"
 )
 
 func (g *globals) datasetCommand() *cobra.Command {
@@ -30,7 +32,7 @@ func (g *globals) datasetPutCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "put NAME SOURCE...",
 		Short:   "Store files, folders, globs or - as a dataset, in place of any other of that name",
-		Example: "  gridctl dataset put logs 'logs/*.gz'\n  gridctl submit ./examples/wordcount --input dataset:logs",
+		Example: "  gridctl dataset put logs 'logs/*.gz'\n  gridctl submit ./words --input dataset:logs",
 		Args:    cobra.MinimumNArgs(2),
 		PreRunE: func(*cobra.Command, []string) error { return usage(in.Options.Validate()) },
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
@@ -117,7 +119,10 @@ func (p *printer) dataset(name string, spans []block.Span, blocks output.Rows) e
 	case p.opts.For(p.file, false).Format == output.Parquet:
 		return fmt.Errorf("dataset %q holds text, which is printed as it is; give the file another extension", name)
 	}
-	return p.write(func(w io.Writer) error { return writeText(w, spans, blocks) })
+	return p.write(func(w io.Writer) error {
+		guard := terminal.Text.Guard(w)
+		return cmp.Or(writeText(guard, spans, blocks), guard.Close())
+	})
 }
 
 // writeText copies the blocks of files. It adds the newline that a file lacks, if another follows.

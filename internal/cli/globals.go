@@ -49,13 +49,18 @@ func (g *globals) external() link.External {
 	return e.Complete()
 }
 
-func (g *globals) connect(ctx context.Context) (*remote.Conn, error) {
+func (g *globals) remote() (remote.Config, error) {
 	cfg := remote.Config{Servers: link.SplitServers(g.servers), NATS: g.external()}
 	var homeErr, tokenErr, selfErr error
 	cfg.Home, homeErr = home.Find(g.homePath)
 	cfg.Token, tokenErr = g.token()
 	cfg.Gridctl, selfErr = os.Executable()
-	if err := errors.Join(homeErr, tokenErr, selfErr); err != nil {
+	return cfg, errors.Join(homeErr, tokenErr, selfErr)
+}
+
+func (g *globals) connect(ctx context.Context) (*remote.Conn, error) {
+	cfg, err := g.remote()
+	if err != nil {
 		return nil, err
 	}
 	return remote.Connect(ctx, cfg)

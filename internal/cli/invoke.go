@@ -19,7 +19,7 @@ func (g *globals) cacheInvokeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "invoke NAME KEY... PLUGIN TASK",
 		Short:   "Run a plugin's record function on a record's owner, and print its result",
-		Example: "  gridctl cache invoke account main ann ./examples/transfer deposit --arg 100",
+		Example: "  gridctl cache invoke account main ann ./tasks deposit --arg 100",
 		Args:    cobra.MinimumNArgs(4),
 		PreRunE: func(*cobra.Command, []string) (err error) {
 			policy.Env, err = parseEnv(env)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/grid/grid/cache"
@@ -60,7 +60,7 @@ func (o *loadOptions) run(ctx context.Context, conn *remote.Conn, args []string)
 	records, err := load.Read(ctx, load.Options{
 		Sources: args[1:], Stdin: o.input.Stdin, Input: o.input.Options, Key: o.key, Text: o.text,
 		Check: shape.check, Notice: o.input.Notice,
-		Progress: func(bytes int64) { bar.show("checking", bytes, -1, progressbar.OptionShowBytes(true)) },
+		Progress: func(bytes int64) { bar.show("checking", bytes, -1, inBytes) },
 	})
 	if err != nil {
 		return err
@@ -132,7 +132,7 @@ func (o *loadOptions) store(ctx context.Context, c *rawCache, records *load.Reco
 			return loaded, err
 		}
 		if loaded++; loaded%1000 == 0 {
-			bar.show("storing", int64(loaded), int64(records.Len()), progressbar.OptionShowCount())
+			bar.show("storing", int64(loaded), int64(records.Len()), humanize.Comma)
 		}
 	}
 	return loaded, nil

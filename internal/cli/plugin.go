@@ -51,7 +51,7 @@ func (g *globals) pluginDeployCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "deploy PLUGIN",
 		Short:   "Store a built file or a Go package folder under a name",
-		Example: "  gridctl plugin deploy ./examples/wordcount\n  gridctl submit wordcount --input README.md",
+		Example: "  gridctl plugin deploy ./wordcount\n  gridctl submit wordcount --input README.md",
 		Args:    cobra.ExactArgs(1),
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
 			path, err := filepath.Abs(args[0])

@@ -1,20 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"iter"
 	"os"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/grid/grid/internal/output"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/terminal"
 )
 
 // A printer writes rows where and how the flags say.
@@ -51,7 +49,7 @@ func (p *printer) check() error {
 
 func (p *printer) checkTerminal() error {
 	if p.opts.Format == output.Parquet && isTerminal(os.Stdout) {
-		return usagef("Parquet is binary, and would garble the terminal; write it to a file or a pipe")
+		return usage(output.ErrBinary)
 	}
 	return nil
 }
@@ -114,19 +112,14 @@ func listCommand[T, Summary any](g *globals, parent, short string, summarize fun
 	return cmd
 }
 
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+func isTerminal(f *os.File) bool { return terminal.Is(f) }
 
-// printable escapes the control characters in users' text, so that it cannot drive a terminal.
-func printable(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if drivesTerminal(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+// printable escapes users' text in a message. That may reach a terminal by way of a pipe or a log.
+func printable(text string) string { return terminal.Escape(text) }
+
+// printExact writes data to standard output as it is, unless that is a terminal.
+func printExact(style terminal.Style, data []byte) error {
+	w := style.Guard(os.Stdout)
+	_, err := w.Write(data)
+	return cmp.Or(err, w.Close())
 }
-
-func drivesTerminal(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }

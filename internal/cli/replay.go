@@ -16,7 +16,7 @@ import (
 func (g *globals) runReplayCommand() *cobra.Command {
 	var p printer
 	var index int
-	r := replay.Request{Log: func(line protocol.LogLine) { _ = writeLog(os.Stderr, []protocol.LogLine{line}) }}
+	r := replay.Request{Log: func(line protocol.LogLine) { reportLog(line) }}
 	cmd := &cobra.Command{
 		Use:   "replay ID [-- DEBUGGER...]",
 		Short: "Run one job of a failed or cancelled run again, here",

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/grid/grid/internal/output"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/terminal"
 	"github.com/grid/grid/job"
 )
 
@@ -64,7 +64,7 @@ func (g *globals) runShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show a run's state, progress, counters and error",
-		Example: "  gridctl run show $(gridctl submit ./examples/pi --detach)",
+		Example: "  gridctl run show $(gridctl submit ./tasks pi --detach)",
 		Args:    cobra.ExactArgs(1),
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
 			status, err := conn.Status(ctx, args[0], false)
@@ -130,7 +130,7 @@ func (g *globals) runLogsCommand() *cobra.Command {
 				return err
 			}
 			if p.opts.Format == "" || p.opts.Format == output.Text {
-				return writeLog(os.Stdout, status.Log)
+				return printExact(terminal.Text, formatLog(status.Log))
 			}
 			return p.data(output.Of(status.Log), false)
 		}),
@@ -149,7 +149,7 @@ func (g *globals) runWaitCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		PreRunE: func(*cobra.Command, []string) error { return cmp.Or(p.check(), bad.check(p.file)) },
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
-			outcome, err := await(ctx, conn, args[0], newProgress())
+			outcome, err := await(ctx, conn, args[0], newProgress(), p.file == "" && bad.file == "")
 			if err != nil {
 				return err
 			}

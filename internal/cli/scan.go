@@ -14,6 +14,7 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/terminal"
 )
 
 type scanOptions struct {
@@ -119,7 +120,7 @@ func (g *globals) cacheWatchCommand() *cobra.Command {
 		RunE: g.connected(func(ctx context.Context, conn *remote.Conn, args []string) error {
 			c, err := openCache(ctx, conn, args[0])
 			if err == nil {
-				err = watch(ctx, c, limit)
+				err = whileRead(ctx, func(ctx context.Context) error { return watch(ctx, c, limit) })
 			}
 			if errors.Is(err, errInterrupted) {
 				return nil
@@ -162,7 +163,7 @@ func printLine(row recordRow) error {
 		data, _, err = codec.AppendJSON(nil, data)
 	}
 	if err == nil {
-		_, err = os.Stdout.Write(append(data, '\n'))
+		err = printExact(terminal.JSON, append(data, '\n'))
 	}
 	return err
 }

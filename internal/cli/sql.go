@@ -20,6 +20,7 @@ import (
 	"github.com/grid/grid/internal/output"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/sqlclient"
+	"github.com/grid/grid/internal/terminal"
 )
 
 // maxScript is the size in bytes of the largest script, which is held in memory.
@@ -130,9 +131,8 @@ func (o *sqlOptions) readScript(ctx context.Context, args []string) (text string
 func (o *sqlOptions) session(conn *remote.Conn, out io.Writer) *session {
 	s := &session{backend: conn.Router, query: o.query, out: out, opts: o.printer.opts.For(o.printer.file, false)}
 	_, byExtension := output.FormatOf(o.printer.file)
-	s.terminal = o.printer.file == "" && isTerminal(os.Stdout)
 	s.anyFormat = o.printer.opts.Format == "" && !byExtension
-	if s.anyFormat && s.terminal {
+	if s.anyFormat && terminal.Is(out) {
 		s.opts.Format = output.Table
 	}
 	s.oneResult = s.opts.Format == output.Parquet || (o.printer.file != "" && s.opts.Format != output.JSONL)

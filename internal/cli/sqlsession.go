@@ -1,17 +1,12 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"unicode"
-
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/output"
@@ -28,7 +23,6 @@ type session struct {
 
 	out       io.Writer
 	opts      output.Options
-	terminal  bool // out is one
 	anyFormat bool // the user has not chosen one
 	oneResult bool // a second would spoil the output
 	printed   bool
@@ -82,11 +76,8 @@ func (s *session) write(rows output.Rows, opts output.Options) error {
 			return err
 		}
 	}
-	if s.printed = true; !s.terminal {
-		return output.StreamBlocks(s.out, rows, opts)
-	}
-	w := transform.NewWriter(s.out, runes.Map(harmless))
-	return cmp.Or(output.StreamBlocks(w, rows, opts), w.Close())
+	s.printed = true
+	return output.StreamBlocks(s.out, rows, opts)
 }
 
 func reshape(pages sqlclient.Pages, shape sqlclient.Shape) output.Rows {
@@ -101,12 +92,4 @@ func reshape(pages sqlclient.Pages, shape sqlclient.Shape) output.Rows {
 			}
 		}
 	}
-}
-
-// harmless replaces a character that could drive a terminal, for the formats that have no escapes.
-func harmless(r rune) rune {
-	if drivesTerminal(r) {
-		return unicode.ReplacementChar
-	}
-	return r
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +15,7 @@ import (
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/zone"
+	"github.com/grid/grid/job"
 )
 
 const cancelTimeout = 15 * time.Second
@@ -38,10 +38,10 @@ func (g *globals) submitCommand() *cobra.Command {
 
 PLUGIN is a built file, a Go package folder, or a deployed name or hash.
 TASK can be left out if the plugin has only one.`,
-		Example: `  gridctl submit ./examples/wordcount --input README.md
+		Example: `  gridctl submit ./words --input README.md
   gridctl submit task.so split --arg 'Hello Ignite Enable World!'
-  gridctl submit ./examples/sort --input 'logs/*.gz' --output sorted.txt
-  gridctl submit ./examples/join --left orders.csv --right customers.csv`,
+  gridctl submit ./tasks sort --input 'logs/*.gz' --output sorted.txt
+  gridctl submit ./tasks join --left orders.csv --right customers.csv`,
 		Args:    func(_ *cobra.Command, args []string) error { return commandArgs(args) },
 		PreRunE: func(cmd *cobra.Command, args []string) error { return o.prepare(cmd.Context(), args) },
 		RunE:    g.connected(o.run),
@@ -121,13 +121,13 @@ func (o *submitOptions) run(ctx context.Context, conn *remote.Conn, args []strin
 		return err
 	}
 
-	outcome, err := await(ctx, conn, id, bar)
-	if ctx.Err() != nil {
-		return cancelInterrupted(ctx, conn, id)
+	outcome, err := await(ctx, conn, id, bar, cmp.Or(o.command.Output, "-") == "-" && o.rejects.file == "")
+	if ctx.Err() != nil || isClosedPipe(err) {
+		return abandon(ctx, conn, id, cmp.Or(context.Cause(ctx), err))
 	} else if err != nil {
 		return err
 	}
-	if err = deliver(ctx, conn, id, outcome, &o.printer, &o.rejects); err != nil && !errors.Is(err, syscall.EPIPE) {
+	if err = deliver(ctx, conn, id, outcome, &o.printer, &o.rejects); err != nil && !isClosedPipe(err) {
 		return fmt.Errorf("%w; gridctl run wait %s gives the output again", err, id)
 	}
 	if outcome.Rejects.Count == 0 || o.rejects.file != "" {
@@ -136,21 +136,31 @@ func (o *submitOptions) run(ctx context.Context, conn *remote.Conn, args []strin
 	return err
 }
 
-func cancelInterrupted(ctx context.Context, conn *remote.Conn, id string) error {
+// abandon cancels a run that nobody waits for any more.
+func abandon(ctx context.Context, conn *remote.Conn, id string, cause error) error {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer stop()
 	final, err := conn.Cancel(ctx, id)
 	if err != nil {
 		return fmt.Errorf("interrupted, but run %s could not be cancelled: %w", id, err)
 	}
-	return fmt.Errorf("interrupted; run %s %s", id, final.State)
+	return fmt.Errorf("%w; run %s %s", cause, id, final.State)
 }
 
-// await waits for a run, showing its progress and log.
-func await(ctx context.Context, conn *remote.Conn, id string, bar *progress) (protocol.Outcome, error) {
-	final, err := conn.Wait(ctx, id, bar.status)
-	bar.clear()
-	if err != nil {
+// await waits for a run, showing its progress and log. If all that it gives is to be printed, a
+// closed pipe ends the wait.
+func await(ctx context.Context, conn *remote.Conn, id string, bar *progress, printed bool) (_ protocol.Outcome, err error) {
+	var final job.Run
+	wait := func(ctx context.Context) (err error) {
+		final, err = conn.Wait(ctx, id, bar.status)
+		return err
+	}
+	if printed {
+		err = whileRead(ctx, wait)
+	} else {
+		err = wait(ctx)
+	}
+	if bar.clear(); err != nil {
 		return protocol.Outcome{}, err
 	}
 	return conn.Outcome(ctx, final)

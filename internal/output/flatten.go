@@ -30,8 +30,9 @@ type column struct {
 	listed   bool // some row ends here, if only with nil or an empty map
 	filled   bool // some row ends here with more than that
 
-	row  int // the last one that came this way
-	cell cell
+	row    int // the last one that came this way
+	nilRow int // the last one that ended here with nil
+	cell   cell
 }
 
 // A cell is a column's value in the current row. Nil, and no value at all, are the zero cell.
@@ -166,6 +167,9 @@ func (s *sheet) fill(c *column, kind codec.Kind, src []byte) (rest []byte, err e
 		s.columns = append(s.columns, c)
 	}
 	c.listed, c.filled = true, c.filled || filled
+	if kind == codec.Nil {
+		c.nilRow = s.row
+	}
 	start := len(s.text)
 	if s.text, rest, err = codec.AppendText(s.text, src); err != nil || kind == codec.Nil {
 		return rest, err
@@ -174,6 +178,14 @@ func (s *sheet) fill(c *column, kind codec.Kind, src []byte) (rest []byte, err e
 	s.present = append(s.present, c)
 	return rest, nil
 }
+
+// isNil reports whether the current row has nil for a column, or for a struct that it is part of.
+func (s *sheet) isNil(c *column) bool {
+	return c != nil && (c.nilRow == s.row || s.isNil(c.parent))
+}
+
+// nullable reports whether [sheet.isNil] has held in any row.
+func (c *column) nullable() bool { return c != nil && (c.nilRow > 0 || c.parent.nullable()) }
 
 func (c *column) path() (keys []string) {
 	for ; c.parent != nil; c = c.parent {

@@ -7,13 +7,18 @@ package output
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"io"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/terminal"
 )
 
 // bufferSize makes writes large enough that system calls cost little, and still fits a core's cache.
 const bufferSize = 256 << 10
+
+// ErrBinary is the error for Parquet on a terminal.
+var ErrBinary = errors.New("the parquet format is binary, and would garble the terminal; write it to a file or a pipe")
 
 // Options say how rows are written.
 type Options struct {
@@ -28,16 +33,46 @@ type Options struct {
 
 	// Headings are the header of a table, CSV or TSV that has no rows to take one from.
 	Headings []string
+
+	window int  // the columns that a table may take; zero for any number
+	prompt bool // a block is passed on once it is written, as the next may be long in coming
 }
 
 // Write writes rows to w, which needs no buffer. After an error, w may hold some of the output.
+// On a terminal, it escapes what could drive that, and fits a table to the window.
 func Write(w io.Writer, rows Rows, opts Options) error {
+	if opts.Format == Parquet && terminal.Is(w) {
+		return ErrBinary
+	}
+	style := terminal.Text
+	if opts.Format == JSON || opts.Format == JSONL {
+		style = terminal.JSON
+	}
+	opts.window = terminal.Width(w)
+	guard := style.Guard(w)
 	// A bufio.Writer repeats its first error, so each format checks only the last write of a row.
-	out := bufio.NewWriterSize(w, bufferSize)
+	out := bufio.NewWriterSize(guard, bufferSize)
+	if opts.prompt {
+		rows = flushing(rows, out)
+	}
 	if err := write(out, rows, opts); err != nil {
 		return err
 	}
-	return out.Flush()
+	return cmp.Or(out.Flush(), guard.Close())
+}
+
+func flushing(rows Rows, out *bufio.Writer) Rows {
+	return func(yield func([]byte, error) bool) {
+		for block, err := range rows {
+			if !yield(block, err) {
+				return
+			}
+			if err := out.Flush(); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+	}
 }
 
 func write(out *bufio.Writer, rows Rows, opts Options) error {
@@ -61,7 +96,7 @@ func write(out *bufio.Writer, rows Rows, opts Options) error {
 	case Parquet:
 		return writeParquet(out, rows)
 	case Table:
-		return writeTable(out, rows, opts.Headings)
+		return writeTable(out, rows, opts.Headings, opts.window)
 	}
 	return unknownFormat(string(opts.Format))
 }

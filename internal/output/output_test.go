@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
@@ -76,6 +77,11 @@ func TestWrite(t *testing.T) {
 			"a       b\n" +
 			"日本語  x\n" +
 			"e\u0301       y\n"},
+		"table nil": {rowsOf(`{"a":null,"n":1,"s":{"x":"NULL"}}`, `{"a":"","n":null,"s":null}`, `{"n":2}`), Options{Format: Table}, "" +
+			"a        n  s.x\n" +
+			"NULL     1  \"NULL\"\n" +
+			"      NULL  NULL\n" +
+			"         2\n"},
 		"table controls": {rowsOf(`{"\n":"\u001b[2J\u009b\u202e\udcff"}`), Options{Format: Table},
 			`\n` + "\n" + `\x1b[2J\u009b\u202e\xff` + "\n"},
 	} {
@@ -85,6 +91,36 @@ func TestWrite(t *testing.T) {
 				t.Errorf("got error %v and\n%s\nwant\n%s", err, &got, c.want)
 			}
 		})
+	}
+}
+
+func TestTablesFitTheWindow(t *testing.T) {
+	rows := rowsOf(`{"id":1,"city":"東京都","note":"a note that is longer than the window"}`, `{"id":22,"city":null,"note":""}`)
+	for window, want := range map[int]string{
+		49: "" +
+			"id  city    note\n" +
+			" 1  東京都  a note that is longer than the window\n" +
+			"22  NULL\n",
+		40: "" +
+			"id  city    note\n" +
+			" 1  東京都  a note that is longer than …\n" +
+			"            the window\n" +
+			"22  NULL\n",
+		30: "" +
+			"id    1\n" +
+			"city  東京都\n" +
+			"note  a note that is longer …\n" +
+			"      than the window\n" +
+			"\n" +
+			"id    22\n" +
+			"city  NULL\n" +
+			"note\n",
+	} {
+		var got strings.Builder
+		out := bufio.NewWriter(&got)
+		if err := errors.Join(writeTable(out, rows, nil, window), out.Flush()); err != nil || got.String() != want {
+			t.Errorf("in %d columns, got error %v and\n%s\nwant\n%s", window, err, &got, want)
+		}
 	}
 }
 

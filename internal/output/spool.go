@@ -23,6 +23,7 @@ func Stream[T any](w io.Writer, rows iter.Seq2[T, error], opts Options) error {
 // StreamBlocks is [Stream] for rows that are encoded already.
 func StreamBlocks(w io.Writer, blocks Rows, opts Options) error {
 	if !slices.Contains([]Format{Table, CSV, TSV, Parquet}, opts.Format) {
+		opts.prompt = true
 		return Write(w, blocks, opts)
 	}
 	file, err := os.CreateTemp("", "grid-rows")

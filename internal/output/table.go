@@ -2,22 +2,25 @@ package output
 
 import (
 	"bufio"
-	"fmt"
 	"slices"
-	"strconv"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/grid/grid/internal/terminal"
 )
 
 const (
 	gap = 2 // spaces between columns
 
-	// maxWidth is the widest that a column is padded to. A longer cell is printed whole and
-	// pushes the rest of its row aside, so that one huge cell does not bloat every row.
+	// maxWidth is the widest that a column is padded to outside a window. A longer cell is printed
+	// whole and pushes the rest of its row aside, so that one huge cell does not bloat every row.
 	maxWidth = 200
+
+	// minWrap is the narrowest that a column is wrapped to. Below it, rows are easier to read stacked.
+	minWrap = 20
 )
+
+var null, quotedNull = []byte("NULL"), []byte(`"NULL"`)
 
 // An extent is the room that a column needs.
 type extent struct {
@@ -25,80 +28,157 @@ type extent struct {
 	text  bool // it holds something other than numbers, and so is aligned left
 }
 
-type table struct {
-	extents map[*column]extent
-	shown   []byte // the last cell that was made printable
+// A layout says where the cells of a row go.
+type layout struct {
+	extents []extent
+	wraps   bool // a cell that is wider than its column goes on in the next line
 }
 
-func writeTable(out *bufio.Writer, rows Rows, headings []string) error {
-	t := table{extents: map[*column]extent{}}
-	s, err := survey(rows, headings, func(c *column) { t.fit(c, c.cell.text, !c.cell.numeric) })
+// writeTable fits the rows into a window of some columns, unless that is zero.
+func writeTable(out *bufio.Writer, rows Rows, headings []string, window int) error {
+	extents := map[*column]extent{}
+	s, err := survey(rows, headings, func(c *column) {
+		e := extents[c]
+		extents[c] = extent{max(e.width, widthOf(show(c.cell))), e.text || !c.cell.numeric}
+	})
 	if err != nil || len(s.columns) == 0 {
 		return err
 	}
+	var l layout
+	var names [][]byte
 	for _, c := range s.columns {
-		t.fit(c, heading(c).text, !c.filled)
+		name, e := escape(heading(c).text), extents[c]
+		if c.nullable() {
+			e.width = max(e.width, len(null))
+		}
+		names, l.extents = append(names, name), append(l.extents, extent{max(e.width, widthOf(name)), e.text || !c.filled})
 	}
-	write := func(cellOf func(*column) cell) error {
-		_, err := out.Write(t.appendLine(out.AvailableBuffer(), s.columns, cellOf))
+	if !l.fit(window) && s.row > 0 {
+		return writeStacked(out, s, names, window)
+	}
+	if err := l.write(out, names); err != nil {
 		return err
 	}
-	if err := write(heading); err != nil {
-		return err
+	cells := make([][]byte, len(s.columns))
+	return s.each(func() error {
+		for i, c := range s.columns {
+			cells[i] = s.shown(c)
+		}
+		return l.write(out, cells)
+	})
+}
+
+// writeStacked gives each cell a line of its own, after its heading, and sets the rows apart.
+func writeStacked(out *bufio.Writer, s *sheet, names [][]byte, window int) error {
+	var left int
+	for _, name := range names {
+		left = min(max(left, widthOf(name)), window/2)
 	}
-	return s.each(func() error { return write(current) })
+	l := layout{[]extent{{left, true}, {window - left - gap, true}}, true}
+	var before string
+	return s.each(func() error {
+		_, err := out.WriteString(before)
+		for i, c := range s.columns {
+			err = l.write(out, [][]byte{names[i], s.shown(c)})
+		}
+		before = "\n"
+		return err
+	})
 }
 
-func (t *table) fit(c *column, content []byte, text bool) {
-	_, width := t.show(content)
-	e := t.extents[c]
-	t.extents[c] = extent{max(e.width, min(width, maxWidth)), e.text || text}
+// fit narrows the widest columns of text until a line fits the window, and reports whether it does.
+// A lone column is left for the terminal to wrap, so that its values can be copied.
+func (l *layout) fit(window int) bool {
+	l.wraps = window > 0 && len(l.extents) > 1
+	if !l.wraps {
+		l.narrow(maxWidth)
+		return true
+	}
+	for widest := max(window, minWrap); widest >= minWrap; widest-- {
+		if l.narrow(widest) <= window {
+			return true
+		}
+	}
+	return false
 }
 
-// appendLine holds padding back until something follows it, so that no line ends in it.
-func (t *table) appendLine(dst []byte, columns []*column, cellOf func(*column) cell) []byte {
+// narrow limits the columns of text to a width, and returns that of a line.
+func (l *layout) narrow(widest int) int {
+	line := -gap
+	for i, e := range l.extents {
+		if e.text {
+			l.extents[i].width = min(e.width, widest)
+		}
+		line += gap + l.extents[i].width
+	}
+	return line
+}
+
+// write writes a row, and uses up its cells.
+func (l *layout) write(out *bufio.Writer, cells [][]byte) error {
+	for {
+		_, err := out.Write(l.appendLine(out.AvailableBuffer(), cells))
+		if err != nil || !slices.ContainsFunc(cells, func(left []byte) bool { return len(left) > 0 }) {
+			return err
+		}
+	}
+}
+
+// appendLine takes a line from the front of each cell. It holds padding back until something
+// follows it, so that no line ends in it.
+func (l *layout) appendLine(dst []byte, cells [][]byte) []byte {
 	owed := 0
-	for _, c := range columns {
-		shown, width := t.show(cellOf(c).text)
-		e := t.extents[c]
-		padding := max(e.width-width, 0)
+	for i, e := range l.extents {
+		line := cells[i]
+		if cells[i] = nil; l.wraps {
+			if line, cells[i] = terminal.Cut(line, e.width); len(cells[i]) > 0 {
+				line = append(slices.Clip(line), terminal.Continued...)
+			}
+		}
+		padding := max(e.width-widthOf(line), 0)
 		if !e.text {
 			owed, padding = owed+padding, 0
 		}
-		if len(shown) > 0 {
+		if len(line) > 0 {
 			for ; owed > 0; owed-- {
 				dst = append(dst, ' ')
 			}
-			dst = append(dst, shown...)
+			dst = append(dst, line...)
 		}
 		owed += padding + gap
 	}
 	return append(dst, '\n')
 }
 
-// show returns text in a form that cannot drive a terminal, and the width that it takes there.
-// The result is valid until the next call.
-func (t *table) show(text []byte) (shown []byte, width int) {
-	if !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' }) {
-		return text, len(text)
+// shown returns a column's cell in the current row, as a table has it.
+func (s *sheet) shown(c *column) []byte {
+	if s.isNil(c) {
+		return null
 	}
-	t.shown = appendPrintable(t.shown[:0], text)
-	return t.shown, uniseg.StringWidth(string(t.shown))
+	return show(c.cell)
 }
 
-func appendPrintable(dst, text []byte) []byte {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		switch {
-		case r == utf8.RuneError && size == 1:
-			dst = fmt.Appendf(dst, `\x%02x`, text[0])
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-			quoted := strconv.QuoteRuneToASCII(r)
-			dst = append(dst, quoted[1:len(quoted)-1]...)
-		default:
-			dst = append(dst, text[:size]...)
-		}
-		text = text[size:]
+func show(c cell) []byte {
+	if string(c.text) == string(null) {
+		return quotedNull
 	}
-	return dst
+	return escape(c.text)
+}
+
+func escape(text []byte) []byte {
+	if isPlain(text) {
+		return text
+	}
+	return terminal.Cell.Append(nil, text)
+}
+
+func widthOf(shown []byte) int {
+	if isPlain(shown) {
+		return len(shown)
+	}
+	return uniseg.StringWidth(string(shown))
+}
+
+func isPlain(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' })
 }

@@ -92,6 +92,9 @@ func followHome(cfg Config, revive bool) func() (string, error) {
 
 // startNode starts a background node, and returns a channel that tells how it ended.
 func startNode(cfg Config) (<-chan error, error) {
+	if cfg.Gridctl == "" {
+		return nil, fmt.Errorf("no node runs on %s", cfg.Home)
+	}
 	if identity, err := cfg.Home.Identity(); err != nil {
 		return nil, err
 	} else if identity.Name != "" && identity.Kind != home.Lone {

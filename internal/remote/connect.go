@@ -43,7 +43,7 @@ type Config struct {
 	NATS    link.External
 	Home    home.Dir
 
-	// Gridctl is the program that starts a background node on Home, if none runs.
+	// Gridctl is the program that starts a background node on Home, if none runs. Without it, none is started.
 	Gridctl string
 }
 

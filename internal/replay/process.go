@@ -10,8 +10,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/grid/grid/internal/artifact"
+	"github.com/grid/grid/internal/terminal"
 	"github.com/grid/grid/plugins"
 )
 
@@ -82,9 +84,12 @@ func (d *desk) host(ctx context.Context, argv []string, serve func(context.Conte
 	argv = slices.Concat(d.Wrapper, argv)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env = append(os.Environ(), stand.Env(), "TMPDIR="+d.scratch())
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr // standard output is for the result
+	printed := terminal.Text.Guard(os.Stderr) // standard output is for the result
+	defer printed.Close()                     //nolint:errcheck // there is nowhere to report it
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, printed, printed
+	cmd.WaitDelay = time.Second // a child of the plugin may keep its output open
 	if len(d.Wrapper) > 0 {
-		cmd.Stdout = os.Stdout
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	}
 	if err = os.Mkdir(d.scratch(), 0o700); err == nil {
 		err = cmd.Run()
