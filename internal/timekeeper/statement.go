@@ -75,15 +75,22 @@ func (f *firing) claim(mine cron.Claim) (tick cron.Tick, ok bool) {
 // amend changes the schedule's progress. It tries until it has, or the schedule or this node is gone.
 func (f *firing) amend(change func(*cron.Progress)) (stored bool) {
 	for {
+		var before, after cron.Progress
 		_, err := f.Conn.Store.Plan(f.life, f.Name, time.Now(), func(p cron.Planner) error {
 			if p.Progress.Schedule != f.ID {
 				return store.ErrNotFound
 			}
+			before = p.Progress.Clone()
 			change(p.Progress)
+			after = p.Progress.Clone()
 			return nil
 		})
-		if err == nil || errors.Is(err, store.ErrNotFound) || wait.For(f.life, retryPause) != nil {
-			return err == nil
+		if err == nil {
+			f.countTicks(before, after)
+			return true
+		}
+		if errors.Is(err, store.ErrNotFound) || wait.For(f.life, retryPause) != nil {
+			return false
 		}
 	}
 }
