@@ -39,7 +39,7 @@ type Config struct {
 	// By default it has GRID_NATS and GRID_NATS_CONTEXT, unless Servers or Home is set.
 	NATS NATS
 
-	Token string // by default GRID_TOKEN, or else that of the node on the home folder
+	Token string // by default from GRID_TOKEN_FILE or GRID_TOKEN, or else that of the node on the home folder
 	Home  string // by default GRID_HOME, or else under the user's data directory
 }
 
@@ -61,10 +61,16 @@ func Connect(ctx context.Context, cfg Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	secret := token.Parse(cfg.Token)
+	if secret == "" {
+		if secret, err = token.Find(os.Getenv("GRID_TOKEN_FILE")); err != nil {
+			return nil, err
+		}
+	}
 	conn, err := remote.Connect(ctx, remote.Config{
 		Servers: cfg.Servers,
 		NATS:    cfg.NATS,
-		Token:   token.Parse(cmp.Or(cfg.Token, os.Getenv("GRID_TOKEN"))),
+		Token:   secret,
 		Home:    dir,
 		Gridctl: "gridctl",
 	})

@@ -60,7 +60,9 @@ func Main(args []string) int {
 	if !g.parsed {
 		err = usagef("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())
 	}
-	fmt.Fprintln(os.Stderr, "gridctl:", printable(err.Error()))
+	if _, ok := errors.AsType[loggedError](err); !ok {
+		fmt.Fprintln(os.Stderr, "gridctl:", printable(err.Error()))
+	}
 	if failure, ok := errors.AsType[*job.Error](err); ok && failure.Stack != "" {
 		fmt.Fprintln(os.Stderr, printable(strings.TrimRight(failure.Stack, "\n")))
 	}

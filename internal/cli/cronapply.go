@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/grid/grid/internal/cronfile"
 	"github.com/grid/grid/internal/crontab"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/yamlfile"
 )
 
 // argumentFields are those of a schedule in a file that cron add takes as arguments.
@@ -64,13 +64,7 @@ func readDeclaration(ctx context.Context, path string, decl *crontab.Declaration
 	for i := 0; i < len(entries) && err == nil; i++ {
 		err = declare(ctx, entries[i], decl)
 	}
-	if mistake, ok := errors.AsType[*cronfile.Error](err); ok && mistake.Line > 0 {
-		path = fmt.Sprint(path, ":", mistake.Line)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return yamlfile.Locate(path, err)
 }
 
 // declare adds an entry of the file, by giving its fields to the flags of cron add.
@@ -83,7 +77,7 @@ func declare(ctx context.Context, entry cronfile.Entry, decl *crontab.Declaratio
 	}
 	for _, field := range entry.Fields {
 		if err := setField(flags, field); err != nil {
-			return &cronfile.Error{Line: field.Line, Err: err}
+			return &yamlfile.Error{Line: field.Line, Err: err}
 		}
 	}
 	required := args[:3]
@@ -91,14 +85,14 @@ func declare(ctx context.Context, entry cronfile.Entry, decl *crontab.Declaratio
 		required = args[:2]
 	}
 	if i := slices.Index(required, ""); i >= 0 {
-		return &cronfile.Error{Line: entry.Line, Err: fmt.Errorf("the schedule has no %s", argumentFields[i])}
+		return &yamlfile.Error{Line: entry.Line, Err: fmt.Errorf("the schedule has no %s", argumentFields[i])}
 	}
 	if o.argFile != "" && !filepath.IsAbs(o.argFile) {
 		o.argFile = filepath.Join(decl.Dir, o.argFile)
 	}
 	d, err := o.parse(ctx, args)
 	if err != nil {
-		return &cronfile.Error{Line: entry.Line, Err: fmt.Errorf("schedule %.60q: %w", d.Name, err)}
+		return &yamlfile.Error{Line: entry.Line, Err: fmt.Errorf("schedule %.60q: %w", d.Name, err)}
 	}
 	if decl.Schedules = append(decl.Schedules, d); flags.Changed("paused") && !d.Paused {
 		decl.Resumed = append(decl.Resumed, d.Name)
@@ -106,30 +100,22 @@ func declare(ctx context.Context, entry cronfile.Entry, decl *crontab.Declaratio
 	return nil
 }
 
-func setField(flags *pflag.FlagSet, field cronfile.Field) error {
+func setField(flags *pflag.FlagSet, field yamlfile.Field) error {
 	flag := flags.Lookup(field.Key)
 	if flag == nil {
 		return fmt.Errorf("unknown field %.40q; a schedule has name, spec, plugin, task and the flags of gridctl cron add", field.Key)
 	}
 	values, err := fieldValues(field)
-	for i := 0; i < len(values) && err == nil; i++ {
-		if err = flag.Value.Set(values[i]); err != nil && remedies[flag.Value.Type()] != "" {
-			err = errors.New(remedies[flag.Value.Type()])
-		}
+	if err == nil {
+		err = setFlag(flag, values)
 	}
-	if flag.Changed = true; err != nil {
+	if err != nil {
 		return fmt.Errorf("%s: %w", field.Key, err)
 	}
 	return nil
 }
 
-// remedies take the place of package strconv's errors.
-var remedies = map[string]string{
-	"bool": "want true or false", "int": "want a whole number", "int64": "want a whole number",
-	"duration": "want a duration such as 90s, 15m or 36h",
-}
-
-func fieldValues(field cronfile.Field) ([]string, error) {
+func fieldValues(field yamlfile.Field) ([]string, error) {
 	single := field.Text
 	switch field.Key {
 	case "env", "label":

@@ -30,15 +30,10 @@ func (g *globals) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&g.nats.URL, "nats", "", "`URL` of existing NATS servers that the nodes run on (GRID_NATS)")
 	flags.StringVar(&g.nats.Context, "nats-context", "", "`name` of the nats command's context for such servers (GRID_NATS_CONTEXT)")
 	flags.StringVar(&g.nats.Creds, "nats-creds", "", "credentials `file` for such servers (NATS_CREDS)")
-	flags.StringVar(&g.tokenFile, "token-file", "", "`file` with the cluster's token (by default GRID_TOKEN)")
+	flags.StringVar(&g.tokenFile, "token-file", os.Getenv("GRID_TOKEN_FILE"), "`file` with the cluster's token (GRID_TOKEN_FILE; by default GRID_TOKEN)")
 }
 
-func (g *globals) token() (token.Token, error) {
-	if g.tokenFile != "" {
-		return token.ReadFile(g.tokenFile)
-	}
-	return token.Parse(os.Getenv("GRID_TOKEN")), nil
-}
+func (g *globals) token() (token.Token, error) { return token.Find(g.tokenFile) }
 
 // external reads its variables only now, since help would show a password in a flag's default.
 func (g *globals) external() link.External {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/grid/grid/internal/yamlfile"
 )
 
 // read gives each field as JSON, or the line and the error.
@@ -17,7 +19,7 @@ func read(text string) string {
 			fields, err = append(fields, field.Key+"="+value), errors.Join(err, failure)
 		}
 	}
-	if mistake, ok := errors.AsType[*Error](err); ok {
+	if mistake, ok := errors.AsType[*yamlfile.Error](err); ok {
 		return fmt.Sprint(mistake.Line, ": ", mistake)
 	} else if err != nil {
 		return err.Error()

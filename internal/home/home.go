@@ -53,6 +53,9 @@ func (d Dir) Outputs() string { return d.path("output") }
 // Output is one run's folder in [Dir.Outputs].
 func (d Dir) Output(run string) string { return filepath.Join(d.Outputs(), run) }
 
+// Trial is the data folder of a node of the trial cluster.
+func (d Dir) Trial(name string) Dir { return Dir(filepath.Join(d.path("trial"), name)) }
+
 // Log is where a background node writes its log.
 func (d Dir) Log() string { return d.path("node.log") }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -36,9 +37,15 @@ type Contact struct {
 	Background bool        `json:"background"`
 	TLS        bool        `json:"tls"`
 	Token      token.Token `json:"token"`
-	HTTP       string      `json:"http,omitempty"` // a URL
+	HTTP       string      `json:"http,omitempty"`  // a URL
+	Trial      bool        `json:"trial,omitempty"` // the addresses are those of a trial cluster, not of the folder's own node
 
 	NATS link.External `json:"nats,omitzero"` // in place of an address
+}
+
+// Among reports whether one of the servers is the contact's.
+func (c Contact) Among(servers []string) bool {
+	return slices.ContainsFunc(link.SplitServers(c.Address), func(own string) bool { return slices.Contains(servers, own) })
 }
 
 // A Lock is one node's hold on a folder.

@@ -85,6 +85,7 @@ func addRoutes(opts *server.Options, cfg *Config, secure *tls.Config) {
 		MaxPingsOut:  3,
 		Permissions:  &server.RoutePermissions{Import: local, Export: local},
 	}
+	opts.ReconnectErrorReports = 60 // it tries every second, and would log each failure
 	opts.Cluster.Host, opts.Cluster.Port = listenAddress(cfg.Cluster)
 	for _, address := range cfg.Join {
 		opts.Routes = append(opts.Routes, &url.URL{Scheme: "nats-route", User: url.UserPassword(token.RouteUser, password), Host: address})

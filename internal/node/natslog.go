@@ -30,6 +30,7 @@ var routine = []string{
 	"Metalayer blocking snapshot",
 	"Catchup for stream",
 	"JetStream is not current with the meta leader",
+	"system account not setup", // it is shutting down
 
 	// After a kill, it builds its indexes again.
 	"Stream state outdated",

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
@@ -81,9 +82,11 @@ func runOnce(parent context.Context, cfg Config) error {
 	}()
 	err := n.start(ctx, fatal)
 	if err == nil {
+		n.notify(daemon.SdNotifyReady, "ready")
 		err = n.serve(ctx, fatal)
 	}
 	if parent.Err() != nil {
+		n.notify(daemon.SdNotifyStopping, "stopping")
 		n.handOver()
 		return nil
 	}
@@ -157,6 +160,7 @@ func (n *node) await(ctx context.Context, what string, step func(context.Context
 		if waited := time.Since(began); waited > nextNotice {
 			nextNotice = waited + 10*time.Second
 			n.Log.Info("waiting for "+what, "last", err)
+			n.notify("", "waiting for "+what)
 		}
 		if err := wait.For(ctx, 50*time.Millisecond); err != nil {
 			return err

@@ -3,6 +3,8 @@ package node
 import (
 	"context"
 
+	"github.com/coreos/go-systemd/v22/daemon"
+
 	"github.com/grid/grid/internal/home"
 )
 
@@ -26,4 +28,14 @@ func (n *node) unready(life context.Context) string {
 		return "the disk is full"
 	}
 	return ""
+}
+
+// notify tells systemd, if that has started the node, of a change and what to show as its status.
+func (n *node) notify(change, status string) {
+	if n.Background {
+		return // the socket is that of whichever service ran the command
+	}
+	if _, err := daemon.SdNotify(false, "STATUS="+status+"\n"+change); err != nil {
+		n.Log.Warn("could not tell systemd", "status", status, "err", err)
+	}
 }

@@ -65,11 +65,12 @@ func connectContact(ctx context.Context, cfg Config, contact home.Contact) (*Con
 	if err != nil {
 		return nil, err
 	}
-	if identity.Kind == home.Lone {
+	lone := identity.Kind == home.Lone && !contact.Trial
+	if lone {
 		nodes.Redirect = followHome(cfg, contact.Background)
 	}
 	c, err := connect(ctx, nodes.Connect)
-	if err == nil && identity.Kind == home.Lone {
+	if err == nil && lone {
 		c.local = cfg.Home
 	}
 	return c, err
@@ -80,7 +81,7 @@ func connectContact(ctx context.Context, cfg Config, contact home.Contact) (*Con
 func followHome(cfg Config, revive bool) func() (string, error) {
 	limiter := &rate.Sometimes{Interval: 2 * time.Second}
 	return func() (string, error) {
-		if contact, ok := cfg.Home.Contact(); ok {
+		if contact, ok := cfg.Home.Contact(); ok && !contact.Trial {
 			return contact.Address, nil
 		}
 		if revive && !cfg.Home.InUse() {

@@ -73,7 +73,7 @@ func Connect(ctx context.Context, cfg Config) (*Conn, error) {
 	case len(cfg.Servers) == 0:
 		return connectHome(ctx, cfg)
 	}
-	if contact, ok := cfg.Home.Contact(); ok && cfg.Token == "" && slices.Contains(cfg.Servers, contact.Address) {
+	if contact, ok := cfg.Home.Contact(); ok && cfg.Token == "" && contact.Among(cfg.Servers) {
 		cfg.Token = contact.Token
 	}
 	if cfg.Token == "" {

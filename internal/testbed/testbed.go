@@ -5,14 +5,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/grid/grid/internal/freeport"
 )
 
 const (
@@ -68,17 +68,5 @@ func Await(ctx context.Context, what string, condition func() bool) error {
 	return nil
 }
 
-// FreeAddresses picks ports below the range from which the system gives out its own,
-// so that no outgoing connection takes one before its node does.
-func FreeAddresses(n int) (addresses []string, err error) {
-	for tries := 0; len(addresses) < n; tries++ {
-		l, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000)))
-		if err == nil {
-			defer l.Close() //nolint:errcheck // never used
-			addresses = append(addresses, l.Addr().String())
-		} else if tries > 100*n {
-			return nil, err
-		}
-	}
-	return addresses, nil
-}
+// FreeAddresses picks addresses for nodes that have yet to start.
+func FreeAddresses(n int) ([]string, error) { return freeport.Pick(make([]int, n)...) }

@@ -36,6 +36,14 @@ func New() Token { return Token(rand.Text()) }
 // Parse takes a token as it was typed or saved.
 func Parse(text string) Token { return Token(strings.TrimSpace(text)) }
 
+// Find takes the token from a file if one is named, and otherwise from GRID_TOKEN, which may be empty.
+func Find(file string) (Token, error) {
+	if file != "" {
+		return ReadFile(file)
+	}
+	return Parse(os.Getenv("GRID_TOKEN")), nil
+}
+
 // ReadFile takes a token from a file.
 func ReadFile(path string) (Token, error) {
 	data, err := os.ReadFile(path)

@@ -1,4 +1,4 @@
-package cronfile
+package yamlfile
 
 import (
 	"encoding/json"
