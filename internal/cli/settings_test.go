@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	"github.com/grid/grid/internal/token"
 )
 
 // settle returns a node's settings as text, or the error. What is given is flags and variables.
@@ -31,13 +33,14 @@ func settle(t *testing.T, given, file string) string {
 		o    nodeOptions
 		from origins
 	)
+	o.Token = token.New()
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	g.declare(flags)
 	o.declare(flags)
 	if err := cmp.Or(os.MkdirAll("etc/in", 0o700), os.WriteFile("etc/node.yaml", []byte(file), 0o600), flags.Parse(args)); err != nil {
 		t.Fatal(err)
 	}
-	if err := cmp.Or(from.complete(t.Context(), flags, o.file), from.blame(o.Validate())); err != nil && !strings.Contains(err.Error(), "go together") {
+	if err := cmp.Or(from.complete(t.Context(), flags, o.file), from.blame(o.Validate())); err != nil {
 		return err.Error()
 	}
 	return fmt.Sprintf("name=%s slots=%d join=%v labels=%v dirs=%d home=%s token-file=%s nats=%s;",
@@ -49,8 +52,8 @@ func TestSettings(t *testing.T) {
 		{"", "name: 007\nslots: 3", "name=007 slots=3 "},
 		{"GRID_NAME=b GRID_SLOTS=", "name: a\nslots: 3", "name=b slots=3 "},
 		{"--name=c GRID_NAME=b", "name: a", "name=c "},
-		{"", "\ufeffname: a\r\njoin: [a:1, b:2]\r\n", "name=a slots=0 join=[a:1 b:2] "},
-		{"", "join: a:1, b:2", "join=[a:1 b:2] "},
+		{"--cluster=:1", "\ufeffname: a\r\njoin: [a:1, b:2]\r\n", "name=a slots=0 join=[a:1 b:2] "},
+		{"--cluster=:1", "join: a:1, b:2", "join=[a:1 b:2] "},
 		{"", "label: {zone: east, gpu: no}", "labels=map[gpu:no zone:east] "},
 		{"GRID_LABEL=a=1,b=2", "label: {zone: east}", "labels=map[a:1 b:2] "},
 		{"", "allow-dir: [in, .]\nhome: data\ntoken-file: /token", "dirs=2 home=etc/data token-file=/token "},
@@ -70,8 +73,8 @@ func TestSettings(t *testing.T) {
 		{"", "home: ~/grid", "etc/node.yaml:1: home: only a shell"},
 		{"", "# nothing yet\n", "etc/node.yaml: the file is empty"},
 		{"", "name=a", "etc/node.yaml:1: want fields here"},
-		{"GRID_STOP_TIMEOUT=20", "", "GRID_STOP_TIMEOUT: want a duration"},
-		{"GRID_SLOTS=-1", "", "GRID_SLOTS: --slots must be at least 1"},
+		{"GRID_STOP_TIMEOUT=20", "name: a", "GRID_STOP_TIMEOUT: want a duration"},
+		{"GRID_SLOTS=-1", "name: a", "GRID_SLOTS: --slots must be at least 1"},
 	} {
 		t.Run("", func(t *testing.T) {
 			if got := settle(t, c.given, c.file); !strings.Contains(got, c.want) || strings.Contains(got, "secret") {
