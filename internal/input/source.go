@@ -10,6 +10,7 @@ package input
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -231,4 +232,21 @@ func (s *Source) Close() (err error) {
 	}
 	s.closers = nil
 	return err
+}
+
+// Each hands over the blocks that are left.
+func (s *Source) Each(ctx context.Context, do func(block.Block, []byte) error) error {
+	for ctx.Err() == nil {
+		b, data, err := s.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = do(b, data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
 }

@@ -189,7 +189,7 @@ func realPath(name string) (string, error) {
 }
 
 func leaveInPlace(ctx context.Context, source *input.Source, span block.Span) ([]block.Span, error) {
-	err := eachBlock(ctx, source, func(b block.Block, _ []byte) error {
+	err := source.Each(ctx, func(b block.Block, _ []byte) error {
 		span.Blocks = append(span.Blocks, b)
 		return nil
 	})
@@ -203,7 +203,7 @@ func (l *loader) send(ctx context.Context, source *input.Source, span block.Span
 	if l.writer == nil {
 		l.writer = l.conn.Store.NewWriter(ctx, l.owner)
 	}
-	err := eachBlock(ctx, source, func(b block.Block, data []byte) error {
+	err := source.Each(ctx, func(b block.Block, data []byte) error {
 		if err := record.Check(&span, b, data); err != nil && !l.lenient {
 			return err
 		}
@@ -213,22 +213,6 @@ func (l *loader) send(ctx context.Context, source *input.Source, span block.Span
 		return l.writer.Add(&span, b, data)
 	})
 	return l.writer.Take(), err
-}
-
-func eachBlock(ctx context.Context, source *input.Source, do func(block.Block, []byte) error) error {
-	for ctx.Err() == nil {
-		b, data, err := source.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = do(b, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
 }
 
 // PutDataset stores files as a dataset, in place of any other of that name.

@@ -3,9 +3,7 @@ package file
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
@@ -85,7 +83,7 @@ func (f files) visit(ctx context.Context, name string, yield func(part, error) b
 		return false
 	}
 	defer in.Close() //nolint:errcheck // only read
-	each := func(do func(block.Block, []byte) error) error { return eachBlock(ctx, in, do) }
+	each := func(do func(block.Block, []byte) error) error { return in.Each(ctx, do) }
 	return yield(part{&block.Span{Source: in.Name(), Layout: in.Layout()}, each}, nil)
 }
 
@@ -95,20 +93,4 @@ func (f files) open(name string) (*input.Source, error) {
 		return nil, err
 	}
 	return input.Open(name, nil, f.options)
-}
-
-func eachBlock(ctx context.Context, in *input.Source, do func(block.Block, []byte) error) error {
-	for ctx.Err() == nil {
-		b, data, err := in.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = do(b, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
 }
