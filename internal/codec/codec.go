@@ -105,7 +105,11 @@ func Marshal[T any](v T) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.Append(nil, &v)
+	out, err := c.Append(make([]byte, 0, 64), &v) // spares most values the steps of growing from nothing
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 // Unmarshal decodes src, which must hold exactly one value. The result aliases src.

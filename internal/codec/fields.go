@@ -61,8 +61,21 @@ func (h hop) reach(p unsafe.Pointer) unsafe.Pointer {
 // They are named, left out and promoted from embedded structs as in encoding/json, except where
 // that would lose data unasked: unexported fields count, two fields of one name at one depth are
 // an error, and an embedded type with its own encoding, such as time.Time, is a field like any
-// other. Mutexes are left out.
+// other. Mutexes are left out. The caller must not change them.
 func Fields(t reflect.Type) ([]Field, error) {
+	if known, ok := knownFields.Load(t); ok {
+		return known.([]Field), nil
+	}
+	fields, err := findFields(t)
+	if err == nil {
+		knownFields.Store(t, fields)
+	}
+	return fields, err
+}
+
+var knownFields sync.Map // reflect.Type → []Field
+
+func findFields(t reflect.Type) ([]Field, error) {
 	if t.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("%s is not a struct", t)
 	}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -27,6 +28,10 @@ func encodeInteger[N integer](dst []byte, p unsafe.Pointer, _ scope) ([]byte, er
 }
 
 func decodeInteger[N integer](src []byte, p unsafe.Pointer, s scope) (rest []byte, err error) {
+	if len(src) > 0 && src[0] <= math.MaxInt8 { // it is its own encoding, and fits every N
+		*(*N)(p) = N(src[0])
+		return src[1:], nil
+	}
 	var t Token
 	if rest, err = t.Read(src); err != nil {
 		return nil, err
@@ -113,6 +118,14 @@ func encodeFloat32(dst []byte, p unsafe.Pointer, _ scope) ([]byte, error) {
 
 func encodeFloat64(dst []byte, p unsafe.Pointer, _ scope) ([]byte, error) {
 	return msgp.AppendFloat64(dst, *(*float64)(p)), nil
+}
+
+func decodeFloat64(src []byte, p unsafe.Pointer, s scope) (rest []byte, err error) {
+	if len(src) < 9 || src[0] != leadFloat64 {
+		return decodeFloat[float64](src, p, s)
+	}
+	*(*uint64)(p) = binary.BigEndian.Uint64(src[1:])
+	return src[9:], nil
 }
 
 func decodeFloat[F float32 | float64](src []byte, p unsafe.Pointer, s scope) (rest []byte, err error) {

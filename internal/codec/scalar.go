@@ -12,7 +12,7 @@ var scalarPlans = map[reflect.Kind]plan{
 	reflect.Bool:    {encodeBool, decodeBool},
 	reflect.String:  {encodeString, decodeString},
 	reflect.Float32: {encodeFloat32, decodeFloat[float32]},
-	reflect.Float64: {encodeFloat64, decodeFloat[float64]},
+	reflect.Float64: {encodeFloat64, decodeFloat64},
 	reflect.Int:     integerPlan[int](),
 	reflect.Int8:    integerPlan[int8](),
 	reflect.Int16:   integerPlan[int16](),
@@ -47,6 +47,12 @@ func encodeString(dst []byte, p unsafe.Pointer, _ scope) ([]byte, error) {
 }
 
 func decodeString(src []byte, p unsafe.Pointer, s scope) (rest []byte, err error) {
+	if len(src) > 0 {
+		if size := int(src[0] - leadShortString); size < 32 && size < len(src) {
+			*(*string)(p) = alias(src[1 : 1+size])
+			return src[1+size:], nil
+		}
+	}
 	var t Token
 	if rest, err = t.Read(src); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"math/bits"
 	"reflect"
 	"strings"
 	"unsafe"
@@ -19,7 +20,7 @@ type structure struct {
 
 type member struct {
 	Field
-	key  string // the encoded name
+	key  encodedName
 	plan *plan
 	omit omission
 }
@@ -31,7 +32,7 @@ func (b planner) structPlan(t reflect.Type) (plan, error) {
 	}
 	st := new(structure)
 	for _, f := range fields {
-		m := member{Field: f, key: string(msgp.AppendString(nil, f.Name)), omit: omissionOf(f)}
+		m := member{Field: f, key: encodeName(f.Name), omit: omissionOf(f)}
 		if m.plan, err = b.plan(f.Type); err != nil {
 			return plan{}, inField(goName(t, f.Index), err)
 		}
@@ -54,7 +55,7 @@ func (st *structure) encode(dst []byte, p unsafe.Pointer, s scope) (_ []byte, er
 		if st.sparse && (field == nil || m.omit != nil && m.omit(field)) {
 			continue
 		}
-		if dst, err = m.plan.encode(append(dst, m.key...), field, s); err != nil {
+		if dst, err = m.plan.encode(append(dst, m.key.text...), field, s); err != nil {
 			return nil, inField(m.Name, err)
 		}
 		count++
@@ -81,18 +82,21 @@ func (st *structure) decode(src []byte, p unsafe.Pointer, s scope) ([]byte, erro
 	if err != nil {
 		return nil, err
 	}
-	// Our own encoder writes members in order, so the next name is nearly always the expected one.
-	for i := range min(count, len(st.members)) {
-		m := &st.members[i]
-		if !strings.HasPrefix(alias(src), m.key) {
-			return st.decodeUnordered(src, p, i, count, s)
+	// Our own encoder writes members in order, so the next name is nearly always a later member's.
+	var done uint64 // a bit for each member that came in order
+	ordered := st.members[:min(len(st.members), 64)]
+	for i := 0; count > 0; i++ {
+		if i == len(ordered) {
+			return st.decodeUnordered(src, p, done, count, s)
 		}
-		if src, err = m.plan.decode(src[len(m.key):], m.Reach(p), s); err != nil {
+		m := &ordered[i]
+		if !m.key.leads(src) {
+			continue
+		}
+		if src, err = m.plan.decode(src[len(m.key.text):], m.Reach(p), s); err != nil {
 			return nil, inField(m.Name, err)
 		}
-	}
-	if count > len(st.members) {
-		return st.decodeUnordered(src, p, len(st.members), count, s)
+		done, count = done|1<<i, count-1
 	}
 	return src, nil
 }
@@ -109,15 +113,15 @@ func (s *scope) openStruct(src []byte) (count int, rest []byte, err error) {
 	return t.Len(), rest, err
 }
 
-// decodeUnordered reads the remaining entries of count, after the first done members came in order.
-func (st *structure) decodeUnordered(src []byte, p unsafe.Pointer, done, count int, s scope) (_ []byte, err error) {
+// decodeUnordered reads count more entries, after the members whose bits are set in done.
+func (st *structure) decodeUnordered(src []byte, p unsafe.Pointer, done uint64, count int, s scope) (_ []byte, err error) {
 	var room [64]bool
 	seen := append(room[:0], make([]bool, len(st.members))...)
-	for i := range done {
-		seen[i] = true
+	next := bits.Len64(done)
+	for i := range next {
+		seen[i] = done>>i&1 == 1
 	}
-	next := done
-	for range count - done {
+	for range count {
 		var name Token
 		if src, err = name.Read(src); err != nil {
 			return nil, err

@@ -63,10 +63,16 @@ type lead struct {
 	value  int8 // the number or length, when width is 0
 }
 
+// The first bytes that decoders look for before they read a token.
+const (
+	leadShortString = 0xa0 // plus its size, up to 31
+	leadFloat64     = 0xcb
+)
+
 var leads = func() [256]lead {
 	l := [256]lead{
 		0xc0: {kind: Nil}, 0xc2: {kind: Bool}, 0xc3: {kind: Bool, value: 1},
-		0xca: {kind: Float32, width: 4}, 0xcb: {kind: Float64, width: 8},
+		0xca: {kind: Float32, width: 4}, leadFloat64: {kind: Float64, width: 8},
 		0xdc: {kind: List, width: 2}, 0xdd: {kind: List, width: 4},
 		0xde: {kind: Map, width: 2}, 0xdf: {kind: Map, width: 4},
 	}
@@ -74,7 +80,7 @@ var leads = func() [256]lead {
 		l[byte(n)] = lead{kind: Int, value: int8(n)}
 	}
 	for n := range 32 {
-		l[0xa0+n] = lead{kind: String, value: int8(n)}
+		l[leadShortString+n] = lead{kind: String, value: int8(n)}
 	}
 	for n := range 16 {
 		l[0x80+n] = lead{kind: Map, value: int8(n)}
