@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/grid/grid/cache"
 	"github.com/grid/grid/internal/testbed"
@@ -96,4 +99,22 @@ func TestNodeOnASingleNATSServer(t *testing.T) {
 			t.Errorf("the password was shown: %s", message)
 		}
 	}
+}
+
+// A server that dies takes messages with it. Here a rival for the node's requests swallows one.
+func TestASubmissionThatIsLostOnItsWayIsSentAgain(t *testing.T) {
+	t.Parallel()
+	_, addresses := startNATS(t, 1)
+	g := takeOn(t, must[*testbed.Cluster](t)(testbed.StartOn(bin, t.TempDir(), natsURLs(addresses), nil)))
+	nc := must[*nats.Conn](t)(nats.Connect(natsURLs(addresses)))
+	defer nc.Close()
+	rival := must[*nats.Subscription](t)(nc.QueueSubscribeSync("grid.to.*.submit", "grid"))
+	check(t, errors.Join(rival.AutoUnsubscribe(1), nc.Flush()))
+
+	runs := 0
+	for swallowed := 0; swallowed == 0; runs++ {
+		check(t, runJobs(deadline(t), g.probe, 3))
+		swallowed, _, _ = rival.Pending()
+	}
+	wantEqual(t, "runs", strings.Count(output(t, g.Command("run", "list", "--format", "jsonl")), "\n"), runs)
 }

@@ -25,6 +25,7 @@ import (
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
 	"github.com/grid/grid/internal/store"
+	"github.com/grid/grid/internal/wait"
 	"github.com/grid/grid/scheduler"
 )
 
@@ -142,8 +143,7 @@ func (c *Coordinator) submit(ctx context.Context, spec *protocol.Spec) error {
 func (c *Coordinator) start(ctx context.Context, spec *protocol.Spec) error {
 	r := c.newRun(spec)
 	if !c.reserve(r) {
-		_, err := c.Store.Run(ctx, spec.ID) // an earlier request may still be recording it
-		return err
+		return c.awaitEarlier(ctx, spec.ID)
 	}
 	claim, err := c.Store.CreateRun(ctx, spec, r.snapshot(), c.Self.ID)
 	if err != nil {
@@ -155,6 +155,19 @@ func (c *Coordinator) start(ctx context.Context, spec *protocol.Spec) error {
 	}
 	c.launch(r, claim)
 	return nil
+}
+
+// awaitEarlier answers a submission that has been sent again, while the first may still be recording the run.
+func (c *Coordinator) awaitEarlier(ctx context.Context, id string) error {
+	for {
+		_, gone := c.find(id)
+		if _, err := c.Store.Run(ctx, id); gone != nil || !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		if err := wait.For(ctx, 50*time.Millisecond); err != nil {
+			return err
+		}
+	}
 }
 
 func (c *Coordinator) check(ctx context.Context, spec *protocol.Spec) error {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -165,37 +164,4 @@ func (c *Conn) Close() {
 func (c *Conn) Members() []cluster.Member {
 	members, _ := c.roster.Members()
 	return members
-}
-
-// request makes one try at a method of a node, giving up if the node dies.
-func request[Req, Resp any](ctx context.Context, c *Conn, node string, method bus.Method[Req, Resp], req Req, timeout time.Duration) (Resp, error) {
-	ctx, cancel := c.roster.While(ctx, node, timeout)
-	defer cancel()
-	return method.Call(ctx, c.bus.Toward(node), node, req)
-}
-
-// requestAny repeats a request, which must be safe to repeat, until some node answers it.
-func requestAny[Req, Resp any](ctx context.Context, c *Conn, method bus.Method[Req, Resp], req Req) (resp Resp, err error) {
-	err = errors.New("no node that coordinates runs is alive")
-	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); {
-		if node, ok := c.anyKeeper(); ok {
-			if resp, err = request(ctx, c, node.ID, method, req, 5*time.Minute); err == nil || bus.Refused(err) {
-				return resp, err
-			}
-		}
-		if err := wait.For(ctx, pause); err != nil {
-			return resp, err
-		}
-	}
-	return resp, fmt.Errorf("the cluster did not answer: %w", err)
-}
-
-// anyKeeper prefers the node that the client is connected to.
-func (c *Conn) anyKeeper() (*cluster.Member, bool) {
-	names := c.roster.Keepers()
-	rand.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
-	if i := slices.Index(names, c.nc.ConnectedServerName()); i > 0 {
-		names[0], names[i] = names[i], names[0]
-	}
-	return c.roster.First(names)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -24,20 +23,10 @@ type insistent struct{ nc *nats.Conn }
 
 const insistEvery = 250 * time.Millisecond
 
-func (i insistent) RequestWithContext(ctx context.Context, subject string, data []byte) (reply *nats.Msg, err error) {
-	var wg sync.WaitGroup
-	var first sync.Once
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	for more := true; more; more = wait.For(ctx, insistEvery) == nil {
-		wg.Go(func() {
-			msg, failure := i.nc.RequestWithContext(ctx, subject, data)
-			first.Do(func() { reply, err = msg, failure })
-			cancel()
-		})
-	}
-	wg.Wait()
-	return reply, err
+func (i insistent) RequestWithContext(ctx context.Context, subject string, data []byte) (*nats.Msg, error) {
+	return wait.Insist(ctx, func() time.Duration { return insistEvery }, func(ctx context.Context) (*nats.Msg, error) {
+		return i.nc.RequestWithContext(ctx, subject, data)
+	})
 }
 
 // command makes one try at a request of JetStream's that nats.go has no call for, or not all fields of.
