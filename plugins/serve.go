@@ -37,6 +37,7 @@ func Serve(tasks []step.Task) {
 		os.Exit(1)
 	}
 	heap.Pace(garbageRoom)
+	takeName()
 
 	orphaned := make(chan os.Signal, 1)
 	signal.Notify(orphaned, syscall.SIGTERM)

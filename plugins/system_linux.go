@@ -29,3 +29,8 @@ func residentBytes(pid int) (int64, error) {
 	}
 	return (resident - shared) * int64(os.Getpagesize()), nil
 }
+
+// takeName has ps and top say what the process is. A program that is run through its descriptor has that number.
+func takeName() {
+	_ = os.WriteFile("/proc/self/comm", []byte("grid-task"), 0) // a sandbox may forbid it
+}
