@@ -47,7 +47,8 @@ type Span struct {
 	Ordinal int     `json:"ordinal,omitempty"` // among the spans of a run's input
 	Layout  Layout  `json:"layout"`
 	Path    string  `json:"path,omitempty"` // a file on the node's machine, or else
-	Blob    string  `json:"blob,omitempty"` // a blob in the store
+	Blob    string  `json:"blob,omitempty"` // a blob in the store, or else
+	Data    []byte  `json:"data,omitempty"` // the bytes themselves, if they are a job's few rows
 	Blocks  []Block `json:"blocks"`
 }
 

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 )
@@ -42,13 +43,25 @@ func (r Request) Do() ([]*os.File, error) {
 	case r.Verb == VerbOpen && n <= MaxOpen:
 		return openAll(r.Paths, os.O_RDONLY)
 	case r.Verb == VerbCreate && n == 1:
-		return openAll(r.Paths, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+		return create(r.Paths)
 	case r.Verb == VerbRemove && n == 1:
 		return nil, os.Remove(r.Paths[0])
 	case r.Verb == VerbRename && n == 2:
 		return nil, os.Rename(r.Paths[0], r.Paths[1])
 	}
 	return nil, fmt.Errorf("cannot %s %d files", r.Verb, len(r.Paths))
+}
+
+func create(path []string) ([]*os.File, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
+	files, err := openAll(path, flags)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return files, err
+	}
+	if err := os.MkdirAll(filepath.Dir(path[0]), 0o700); err != nil {
+		return nil, err
+	}
+	return openAll(path, flags)
 }
 
 // openAll follows no link: none of these paths was one when it was given out.
@@ -88,7 +101,7 @@ func one(files []*os.File, err error) (*os.File, error) {
 // Open opens a file for reading.
 func Open(path string) (*os.File, error) { return one(do(VerbOpen, path)) }
 
-// Create makes or empties a file, and opens it for writing.
+// Create makes or empties a file, with its folder if need be, and opens it for writing.
 func Create(path string) (*os.File, error) { return one(do(VerbCreate, path)) }
 
 // Remove removes a file.

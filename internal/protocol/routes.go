@@ -28,7 +28,7 @@ const Orphaned = bus.Topic[string]("orphaned")
 
 // To the node that holds a file.
 const (
-	Locate = bus.Method[Lookup, []shuffle.Extent]("locate")
+	Locate = bus.Method[Lookup, Finding]("locate")
 	Read   = bus.Method[shuffle.Extent, []byte]("read")
 )
 
@@ -58,6 +58,12 @@ type Update struct {
 type Lookup struct {
 	Files []MapFile     `json:"files"`
 	Range shuffle.Range `json:"range"`
+}
+
+// A Finding answers a [Lookup]. Small extents come with their bytes, which spares a [Read] for each.
+type Finding struct {
+	Extents []shuffle.Extent `json:"extents"` // one without a path lies in Data
+	Data    []byte           `json:"data"`
 }
 
 // MaxRead is the most that one [Read] may ask for.

@@ -71,6 +71,7 @@ func (s *Spec) Work(lane Lane) Work {
 	w := Work{Run: s.ID, Lane: lane, Binary: s.Binary, Task: s.Task.Name, MemoryLimit: s.Policy.MemoryLimit, Env: s.Policy.Env, Scheduled: s.Scheduled}
 	if lane != LaneDriver {
 		w.Priority, w.JobTimeout, w.KeepLocal = s.Policy.Priority, s.Policy.JobTimeout, s.KeepLocal
+		w.Inline = s.Sink.Dataset == "" // a dataset's blocks are all in blobs
 	}
 	if s.Task.ReadsInput() {
 		w.Arg = s.Arg.Value

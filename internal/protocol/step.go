@@ -63,7 +63,7 @@ type JobList struct {
 // through package jobfile.
 type Desk struct {
 	Output string `json:"output"` // the file to write; temporary files may add to its name
-	Temp   string `json:"temp"`   // a folder for the job alone
+	Temp   string `json:"temp"`   // a folder for the job alone, which is made with its first file
 	Budget int64  `json:"budget"` // bytes of memory for sorting and merging
 }
 

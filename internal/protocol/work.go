@@ -40,6 +40,7 @@ type Work struct {
 	Env         map[string]string `json:"env,omitempty"`          // for the task process
 	Scheduled   *Scheduled        `json:"scheduled,omitempty"`
 	KeepLocal   bool              `json:"keep_local,omitempty"` // output stays in files instead of going to the store
+	Inline      bool              `json:"inline,omitempty"`     // a job's rows travel in its result, if they are few
 }
 
 // A Batch is jobs to run in order, in one slot.

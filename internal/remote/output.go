@@ -34,7 +34,7 @@ func (c *Conn) Rows(ctx context.Context, outcome protocol.Outcome) iter.Seq2[[]b
 		}
 	case outcome.Single:
 		return func(yield func([]byte, error) bool) { yield(outcome.Value, nil) }
-	case len(outcome.Spans) > 0 && outcome.Spans[0].Blob != "":
+	case len(outcome.Spans) > 0 && outcome.Spans[0].Path == "":
 		return c.Store.Blocks(ctx, outcome.Spans)
 	}
 	return block.Contents(outcome.Spans, func(span block.Span, do func(block.Block, []byte) error) error {

@@ -36,6 +36,12 @@ type follower struct {
 }
 
 func (f *follower) follow(ctx context.Context) (job.Run, error) {
+	// The node that took the run is the likely coordinator, and asking it costs less than asking the store.
+	if node, ok := f.conn.anyKeeper(); ok && !f.cancel {
+		if final, err := f.watch(ctx, node.ID); err == nil {
+			return final, nil
+		}
+	}
 	for alive := time.Now(); ; {
 		if len(f.conn.Members()) > 0 {
 			if final, over, err := f.look(ctx); over || (err != nil && (ctx.Err() != nil || !store.Unreachable(err))) {

@@ -57,9 +57,9 @@ func (s *Store) Holders(ctx context.Context) [][]string {
 	return holders
 }
 
-// Fetch hands over a range of a blob in pieces, concurrently and in any order,
+// fetch hands over a range of a blob in pieces, concurrently and in any order,
 // each with its position in the range.
-func (s *Store) Fetch(ctx context.Context, blob string, offset, size int64, take func(at int64, piece []byte) error) error {
+func (s *Store) fetch(ctx context.Context, blob string, offset, size int64, take func(at int64, piece []byte) error) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(chunksInFlight)
 	for from, end := offset, offset+size; from < end; from += chunkSize - from%chunkSize {
@@ -81,10 +81,14 @@ func (s *Store) Fetch(ctx context.Context, blob string, offset, size int64, take
 
 func (s *Store) readBlob(ctx context.Context, blob string, offset, size int64) ([]byte, error) {
 	data := make([]byte, size)
-	return data, s.Fetch(ctx, blob, offset, size, func(at int64, piece []byte) error {
+	return data, s.fetch(ctx, blob, offset, size, copyTo(data))
+}
+
+func copyTo(data []byte) func(at int64, piece []byte) error {
+	return func(at int64, piece []byte) error {
 		copy(data[at:], piece)
 		return nil
-	})
+	}
 }
 
 func (s *Store) readChunk(ctx context.Context, blob string, chunk int64) ([]byte, error) {

@@ -127,7 +127,7 @@ func (s *Store) Copy(ctx context.Context, owner string, spans []block.Span) (cop
 }
 
 func (w *Writer) copy(span block.Span) error {
-	if span.Blob == "" {
+	if span.Path != "" {
 		return span.Each(func(b block.Block, data []byte) error { return w.Add(&span, b, data) })
 	}
 	left := span.Blocks

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/store"
@@ -91,7 +92,7 @@ func (e *execution) newDesk() (protocol.Desk, error) {
 		Temp:   filepath.Join(e.session.scratch(), name),
 		Budget: jobBudget(w.Budget, cmp.Or(e.batch.Work.MemoryLimit, w.MemoryLimit), w.Self.Slots),
 	}
-	return desk, errors.Join(os.MkdirAll(outputs, 0o700), os.MkdirAll(desk.Temp, 0o700))
+	return desk, os.MkdirAll(outputs, 0o700)
 }
 
 // jobBudget is what one job may hold in pairs. The rest of the budget goes to garbage that is not
@@ -127,10 +128,27 @@ func (e *execution) storeOutput(result *protocol.Result) error {
 	}
 	return amend(&result.Value, func(part *protocol.Part) (err error) {
 		if !e.keepsOutput() {
-			part.Spans, err = s.Copy(e.ctx, run, part.Spans)
+			part.Spans, err = e.storeRows(part.Spans)
 		}
 		return cmp.Or(err, storeRejects(&part.Rejects))
 	})
+}
+
+// maxInline is the size up to which rows cost less to carry along than to store by themselves.
+const maxInline = 4 << 10
+
+func (e *execution) storeRows(spans []block.Span) (_ []block.Span, err error) {
+	work := &e.batch.Work
+	if !work.Inline || len(spans) != 1 || spans[0].Size() > maxInline {
+		return e.session.worker.Store.Copy(e.ctx, work.Run, spans)
+	}
+	span := &spans[0]
+	err = span.Each(func(_ block.Block, data []byte) error {
+		span.Data = append(span.Data, data...)
+		return nil
+	})
+	span.Path = ""
+	return spans, err
 }
 
 func (e *execution) keepsOutput() bool {

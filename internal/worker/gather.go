@@ -1,19 +1,19 @@
 package worker
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/jobfile"
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/shuffle"
 	"github.com/grid/grid/internal/wait"
@@ -32,49 +32,92 @@ type lostInput struct {
 
 func (l *lostInput) Error() string { return l.err.Error() }
 
-// gather finds a reducer's keys in all map output, copying the parts that other nodes hold.
-func (e *execution) gather(j *protocol.ReduceJob) error {
-	w := e.session.worker
+// gather finds a reducer's keys in all map output. It copies into one file the extents that other
+// nodes hold, and those too small to be worth opening a file for.
+func (e *execution) gather(j *protocol.ReduceJob) (err error) {
+	w, copies := e.session.worker, &copies{path: filepath.Join(j.Desk.Temp, "input")}
+	defer func() { err = cmp.Or(err, copies.close()) }()
 	for _, holder := range slices.Sorted(maps.Keys(j.Files)) {
-		lookup := protocol.Lookup{Files: j.Files[holder], Range: j.Range}
-		extents, err := fetch(e.ctx, w, protocol.Locate, holder, lookup)
-		if err == nil && holder != w.Self.ID {
-			extents, err = e.copyExtents(holder, extents, filepath.Join(j.Desk.Temp, holder))
+		lookup, before := protocol.Lookup{Files: j.Files[holder], Range: j.Range}, copies.size
+		found, err := fetch(e.ctx, w, protocol.Locate, holder, lookup)
+		if err == nil {
+			err = e.collect(holder, found, copies)
 		}
 		if err != nil {
 			return err
 		}
-		j.Extents = append(j.Extents, extents...)
+		if j.Extents = append(j.Extents, found.Extents...); holder != w.Self.ID {
+			e.shuffled += copies.size - before
+		}
 	}
 	j.Files = nil
 	return nil
 }
 
-func (e *execution) copyExtents(holder string, remote []shuffle.Extent, path string) ([]shuffle.Extent, error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
+// copies is a file of extents, which is made when the first is added.
+type copies struct {
+	path string
+	file *os.File
+	size int64
+}
+
+// reserve returns the offset of so many more bytes.
+func (c *copies) reserve(size int64) (offset int64, err error) {
+	if c.file == nil {
+		c.file, err = jobfile.Create(c.path)
 	}
+	offset, c.size = c.size, c.size+size
+	return offset, err
+}
+
+func (c *copies) add(data []byte) (offset int64, err error) {
+	if len(data) == 0 {
+		return 0, nil
+	}
+	if offset, err = c.reserve(int64(len(data))); err == nil {
+		_, err = c.file.WriteAt(data, offset)
+	}
+	return offset, err
+}
+
+func (c *copies) close() error {
+	if c.file == nil {
+		return nil
+	}
+	return c.file.Close()
+}
+
+// collect makes the extents that a holder has found local ones.
+func (e *execution) collect(holder string, found protocol.Finding, c *copies) error {
+	base, err := c.add(found.Data)
 	g, ctx := errgroup.WithContext(e.ctx)
 	g.SetLimit(fetchesInFlight)
-	local := make([]shuffle.Extent, len(remote))
-	var end int64
-	for i, extent := range remote {
-		local[i] = shuffle.Extent{Path: path, Offset: end, Size: extent.Size, Right: extent.Right}
-		end += extent.Size
-		for at := int64(0); at < extent.Size; at += protocol.MaxRead {
-			g.Go(func() error {
-				piece := shuffle.Extent{Path: extent.Path, Offset: extent.Offset + at, Size: min(protocol.MaxRead, extent.Size-at)}
-				data, err := fetch(ctx, e.session.worker, protocol.Read, holder, piece)
-				if err == nil {
-					_, err = file.WriteAt(data, local[i].Offset+at)
-				}
-				return err
-			})
+	for i := 0; i < len(found.Extents) && err == nil; i++ {
+		switch extent, from := &found.Extents[i], found.Extents[i]; {
+		case from.Path == "":
+			extent.Path, extent.Offset = c.path, base+from.Offset
+		case holder != e.session.worker.Self.ID:
+			if extent.Offset, err = c.reserve(from.Size); err == nil {
+				extent.Path = c.path
+				e.pull(ctx, g, holder, from, io.NewOffsetWriter(c.file, extent.Offset))
+			}
 		}
 	}
-	e.shuffled += end
-	return local, errors.Join(g.Wait(), file.Close())
+	return cmp.Or(g.Wait(), err)
+}
+
+// pull has the group copy an extent of another node's, piece by piece.
+func (e *execution) pull(ctx context.Context, g *errgroup.Group, holder string, from shuffle.Extent, to io.WriterAt) {
+	for at := int64(0); at < from.Size; at += protocol.MaxRead {
+		g.Go(func() error {
+			piece := shuffle.Extent{Path: from.Path, Offset: from.Offset + at, Size: min(protocol.MaxRead, from.Size-at)}
+			data, err := fetch(ctx, e.session.worker, protocol.Read, holder, piece)
+			if err == nil {
+				_, err = to.WriteAt(data, at)
+			}
+			return err
+		})
+	}
 }
 
 // fetch bears with a holder that it cannot reach: if that is dead the coordinator withdraws the job,
@@ -90,46 +133,4 @@ func fetch[Req, Resp any](ctx context.Context, w *Worker, method bus.Method[Req,
 		}
 	}
 	return resp, ctx.Err()
-}
-
-// locate serves [protocol.Locate].
-func (w *Worker) locate(_ context.Context, lookup protocol.Lookup) (all []shuffle.Extent, err error) {
-	for _, f := range lookup.Files {
-		if err := w.checkServed(f.File); err != nil {
-			return nil, err
-		}
-		extents, err := f.Locate(lookup.Range)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, extents...)
-	}
-	return all, nil
-}
-
-// read serves [protocol.Read].
-func (w *Worker) read(_ context.Context, extent shuffle.Extent) ([]byte, error) {
-	if err := w.checkServed(extent.Path); err != nil {
-		return nil, err
-	}
-	if extent.Size < 0 || extent.Size > protocol.MaxRead {
-		return nil, fmt.Errorf("cannot read %d bytes at once", extent.Size)
-	}
-	file, err := os.Open(extent.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	data := make([]byte, extent.Size)
-	_, err = file.ReadAt(data, extent.Offset)
-	return data, err
-}
-
-func (w *Worker) checkServed(path string) error {
-	for _, dir := range []string{w.Home.Scratch(), w.Home.Outputs()} {
-		if strings.HasPrefix(filepath.Clean(path), dir+string(filepath.Separator)) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s is not a job's output", path)
 }
