@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/natscontext"
 
@@ -122,7 +123,7 @@ func TestMetricsFollowTheWork(t *testing.T) {
 	awaitMetrics(t, url, secret, "slots_busy 2", `runs_open{state="running"} 1`)
 	s.open(t, "go")
 	result(t, run)
-	failure(t, g.submit(t, probe.All, s.orders(1, probe.Order{Do: "exit"})))
+	wantContains(t, failure(t, g.submit(t, probe.All, s.orders(1, probe.Order{Do: "exit"}))).Error(), "7")
 	awaitMetrics(t, url, secret, "slots_busy 0", `runs_open{state="running"} 0`, `runs_total{outcome="succeeded"} 1`, `runs_total{outcome="failed"} 1`,
 		"run_duration_seconds_count 2", `job_attempts_total{outcome="succeeded"} +`, `job_attempts_total{outcome="failed"} +`,
 		`task_process_events_total{event="started"} +`, `task_process_events_total{event="crashed"} +`)
@@ -178,6 +179,24 @@ func TestANodeFromAFileUnderSystemd(t *testing.T) {
 		if !json.Valid([]byte(line)) || strings.Contains(line, settings.Password) {
 			t.Errorf("the node logged %q", line)
 		}
+	}
+}
+
+func TestNodesOnOtherServersUseTheirOwnTokens(t *testing.T) {
+	t.Parallel()
+	s := must[*server.Server](t)(server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, JetStream: true, StoreDir: t.TempDir()}))
+	s.Start()
+	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
+	await(t, "the server", func() bool { return s.Addr() != nil })
+	var urls []string
+	for _, computeOnly := range []string{"false", "true"} {
+		env := []string{"GRID_HOME=" + t.TempDir(), "GRID_NATS=" + s.ClientURL(), "GRID_HTTP=127.0.0.1:0", "GRID_NAME=" + computeOnly, "GRID_COMPUTE_ONLY=" + computeOnly}
+		urls = append(urls, startDaemon(t, bin.Command(env, "node")).awaitMatch(t, `url=(\S+)`))
+		awaitMetrics(t, urls[len(urls)-1], strings.TrimSpace(output(t, bin.Command(env, "token", "metrics"))), "ready 1", fmt.Sprint("nodes ", len(urls)))
+	}
+	s.Shutdown()
+	for _, url := range urls {
+		await(t, "the node to miss its server", func() bool { return ask(http.DefaultClient, url+"/readyz", "") == "503 waiting for the servers" })
 	}
 }
 

@@ -80,9 +80,9 @@ func (f *firing) amend(change func(*cron.Progress)) (stored bool) {
 			if p.Progress.Schedule != f.ID {
 				return store.ErrNotFound
 			}
-			before = p.Progress.Clone()
+			before = p.Clone()
 			change(p.Progress)
-			after = p.Progress.Clone()
+			after = p.Clone()
 			return nil
 		})
 		if err == nil {
