@@ -5,54 +5,83 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/grid/grid/internal/testbed"
 )
 
 var (
+	listedCommand  = regexp.MustCompile(`(?m)^  ([a-z]+) +[A-Z]`)
+	listedFlag     = regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]+)`)
 	gridctlCommand = regexp.MustCompile(`\bgridctl( [^\n#;&|)]*)`)
 	commandName    = regexp.MustCompile(`^[a-z]+$`)
 	flagName       = regexp.MustCompile(`^\[?(--[a-z-]+)`)
 )
 
-// A usage tells from gridctl's help which commands and flags it has, without running any.
-type usage struct {
-	bin   testbed.Bin
-	helps map[string]string
+// A command is what gridctl's help says of one.
+type command struct {
+	flags    []string
+	commands map[string]*command
 }
 
-// mistakes returns what is wrong with the gridctl commands in a text.
-func (u usage) mistakes(text string) (errs []error) {
-	for _, m := range gridctlCommand.FindAllStringSubmatch(strings.ReplaceAll(text, " | --", " --"), -1) {
-		if err := u.check(strings.Fields(m[1])); err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", m[0], err))
+func readHelp(t *testing.T, bin testbed.Bin, path ...string) *command {
+	help, err := testbed.Output(bin.Command(nil, slices.Concat(path, []string{"--help"})...))
+	check(t, err)
+	_, lists, _ := strings.Cut(help, "Usage:")
+	c := &command{commands: map[string]*command{}}
+	for _, m := range listedFlag.FindAllStringSubmatch(lists[strings.Index(lists, "Flags:"):], -1) {
+		c.flags = append(c.flags, m[1])
+	}
+	for _, m := range listedCommand.FindAllStringSubmatch(lists, -1) {
+		if m[1] != "gridctl" && strings.Contains(lists, " [command]") {
+			c.commands[m[1]] = readHelp(t, bin, slices.Concat(path, m[1:])...)
+		}
+	}
+	return c
+}
+
+// mistakes returns the commands and flags that a text has and gridctl does not. Prose leaves out
+// "gridctl", so a line may also begin with one of its commands, or with a flag of any.
+func (c *command) mistakes(text string) (errs []error) {
+	for line := range strings.Lines(strings.ReplaceAll(text, " | --", " --")) {
+		first, _, _ := strings.Cut(line, " ")
+		if m := flagName.FindStringSubmatch(line); m != nil && !c.hasAnywhere(m[1]) {
+			errs = append(errs, fmt.Errorf("no command has %s", m[1]))
+		} else if c.commands[first] != nil {
+			line = "gridctl " + line
+		}
+		for _, m := range gridctlCommand.FindAllStringSubmatch(line, -1) {
+			if err := c.check(strings.Fields(m[1])); err != nil {
+				errs = append(errs, fmt.Errorf("%s: %w", m[0], err))
+			}
 		}
 	}
 	return errs
 }
 
-func (u usage) check(words []string) error {
-	command := "gridctl"
-	for len(words) > 0 && commandName.MatchString(words[0]) && strings.Contains(u.help(command), command+" [command]") {
-		command, words = command+" "+words[0], words[1:]
-		if !regexp.MustCompile(`Usage:\s+` + command + `\s`).MatchString(u.help(command)) {
-			return fmt.Errorf("there is no %s", command)
+func (c *command) check(words []string) error {
+	if len(words) > 0 && len(c.commands) > 0 && commandName.MatchString(words[0]) {
+		if sub := c.commands[words[0]]; sub != nil {
+			return sub.check(words[1:])
 		}
+		return fmt.Errorf("there is no command %s", words[0])
 	}
 	if end := slices.Index(words, "--"); end >= 0 {
 		words = words[:end]
 	}
 	for _, word := range words {
-		if m := flagName.FindStringSubmatch(word); m != nil && !regexp.MustCompile(`(?m)^ +(-\w, )?`+m[1]+`\s`).MatchString(u.help(command)) {
-			return fmt.Errorf("%s has no %s", command, m[1])
+		if m := flagName.FindStringSubmatch(word); m != nil && !slices.Contains(c.flags, m[1]) {
+			return fmt.Errorf("there is no flag %s", m[1])
 		}
 	}
 	return nil
 }
 
-func (u usage) help(command string) string {
-	if _, known := u.helps[command]; !known {
-		u.helps[command], _ = testbed.Output(u.bin.Command(nil, append(strings.Fields(command)[1:], "--help")...)) // an unknown one has none
+func (c *command) hasAnywhere(flag string) bool {
+	for _, sub := range c.commands {
+		if sub.hasAnywhere(flag) {
+			return true
+		}
 	}
-	return u.helps[command]
+	return slices.Contains(c.flags, flag)
 }

@@ -34,14 +34,14 @@ func TestPages(t *testing.T) {
 	}
 	bin, err := testbed.Build(t.TempDir(), []string{"-ldflags=-s -w"})
 	check(t, err)
-	env, help := goEnvironment(t), usage{bin, map[string]string{}}
-	env = append(env, "PATH="+string(bin)+string(filepath.ListSeparator)+os.Getenv("PATH"))
-	if wrong := help.mistakes("gridctl cron ad x\ngridctl cron add --sq\ngridctl crone"); len(wrong) != 3 {
-		t.Errorf("of three wrong commands, these were found: %v", wrong)
+	env := append(goEnvironment(t), "PATH="+string(bin)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	gridctl := readHelp(t, bin)
+	if wrong := gridctl.mistakes("cron ad x\ngridctl cron add --sq\ngridctl crone\n--slot 2"); len(wrong) != 4 {
+		t.Errorf("of four wrong commands, these were found: %v", wrong)
 	}
 	for _, p := range readPages(t) {
 		t.Run(p.name(), func(t *testing.T) {
-			for _, err := range help.mistakes(p.unrunText()) {
+			for _, err := range gridctl.mistakes(p.unrunText()) {
 				t.Error(err)
 			}
 			t.Parallel()
