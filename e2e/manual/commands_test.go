@@ -11,10 +11,10 @@ import (
 )
 
 var (
-	listedCommand  = regexp.MustCompile(`(?m)^  ([a-z]+) +[A-Z]`)
+	listedCommand  = regexp.MustCompile(`(?m)^  ([a-z-]+) +[A-Z][a-z]`)
 	listedFlag     = regexp.MustCompile(`(?m)^ +(?:-\w, )?(--[a-z-]+)`)
 	gridctlCommand = regexp.MustCompile(`\bgridctl( [^\n#;&|)]*)`)
-	commandName    = regexp.MustCompile(`^[a-z]+$`)
+	commandName    = regexp.MustCompile(`^[a-z][a-z-]*$`)
 	flagName       = regexp.MustCompile(`^\[?(--[a-z-]+)`)
 )
 
@@ -24,17 +24,21 @@ type command struct {
 	commands map[string]*command
 }
 
+// readHelp returns nil for a word of the help that is no command, and so gets its parent's.
 func readHelp(t *testing.T, bin testbed.Bin, path ...string) *command {
 	help, err := testbed.Output(bin.Command(nil, slices.Concat(path, []string{"--help"})...))
 	check(t, err)
-	_, lists, _ := strings.Cut(help, "Usage:")
+	_, lists, found := strings.Cut(help, strings.Join(append([]string{"Usage:\n  gridctl"}, path...), " ")+" ")
+	if !found {
+		return nil
+	}
 	c := &command{commands: map[string]*command{}}
 	for _, m := range listedFlag.FindAllStringSubmatch(lists[strings.Index(lists, "Flags:"):], -1) {
 		c.flags = append(c.flags, m[1])
 	}
 	for _, m := range listedCommand.FindAllStringSubmatch(lists, -1) {
-		if m[1] != "gridctl" && strings.Contains(lists, " [command]") {
-			c.commands[m[1]] = readHelp(t, bin, slices.Concat(path, m[1:])...)
+		if sub := readHelp(t, bin, slices.Concat(path, m[1:])...); sub != nil {
+			c.commands[m[1]] = sub
 		}
 	}
 	return c
