@@ -31,8 +31,11 @@ type quote struct {
 	file  string // in which the script leaves the real output
 }
 
-// steps is the folder, within the scratch folder, of each block's output.
-const steps = ".steps"
+// These are within the scratch folder.
+const (
+	steps   = ".steps"       // the folder of the script and its output
+	goTests = "page_test.go" // which run last
+)
 
 var reference = regexp.MustCompile(`(?m)^[ \t]*@ (.+)\n`)
 
@@ -56,7 +59,7 @@ func makePlan(p *page, s scaffold, at site) (*plan, error) {
 		}
 	}
 	pl.runBlocks(len(pl.pending))
-	if pl.hasGoTests() {
+	if _, ok := pl.files[goTests]; ok {
 		pl.script.WriteString("step='the Go tests'; run go test -count 1 -ldflags='-s -w' .\n")
 	}
 	return pl, errors.Join(pl.errs...)
@@ -65,8 +68,6 @@ func makePlan(p *page, s scaffold, at site) (*plan, error) {
 func (pl *plan) failf(format string, args ...any) {
 	pl.errs = append(pl.errs, fmt.Errorf(format, args...))
 }
-
-func (pl *plan) hasGoTests() bool { _, ok := pl.files["page_test.go"]; return ok }
 
 // find returns the index of the first pending block that a line "@ TEXT" stands for, or -1.
 func (pl *plan) find(line string) int {
@@ -93,14 +94,21 @@ func (pl *plan) include(file, line string) string {
 	if i < 0 {
 		return ""
 	}
-	b, user := pl.take(i), file
-	if filepath.Ext(file) == ".go" {
-		user = "./" + filepath.Dir(file)
-	}
-	if user != "./." && !pl.scaffold.mentions(user) && !slices.ContainsFunc(pl.page.blocks, func(b *block) bool { return strings.Contains(b.text, user) }) {
+	b := pl.take(i)
+	if !pl.uses(file) {
 		pl.failf("%v: the block goes into %s, which nothing uses", b, file)
 	}
 	return b.text
+}
+
+// uses reports whether the page or its scaffold names a file, or the package of a Go file.
+func (pl *plan) uses(file string) bool {
+	name := file
+	if filepath.Ext(file) == ".go" {
+		name = "./" + filepath.Dir(file)
+	}
+	return file == goTests || pl.scaffold.mentions(name) ||
+		slices.ContainsFunc(pl.page.blocks, func(b *block) bool { return strings.Contains(b.text, name) })
 }
 
 func (pl *plan) runBlocks(n int) {

@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-
+	"github.com/grid/grid/internal/natstest"
 	"github.com/grid/grid/internal/pgtest"
 	"github.com/grid/grid/internal/testbed"
 )
@@ -136,7 +135,7 @@ func newSite(t *testing.T, s scaffold) site {
 		at["POSTGRES"] = db.Address
 	}
 	if s.mentions("$NATS") {
-		at["NATS"] = startNATS(t)
+		at["NATS"] = natstest.Listen(t)
 	}
 	return at
 }
@@ -144,18 +143,4 @@ func newSite(t *testing.T, s scaffold) site {
 func (at site) addAddress(i int, address string) {
 	at[fmt.Sprint("ADDR", i)] = address
 	_, at[fmt.Sprint("PORT", i)], _ = strings.Cut(address, ":")
-}
-
-func startNATS(t *testing.T) (address string) {
-	s, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true})
-	check(t, err)
-	s.Start()
-	t.Cleanup(func() {
-		s.Shutdown()
-		s.WaitForShutdown()
-	})
-	if !s.ReadyForConnections(time.Minute) {
-		t.Fatal("the NATS server has not started")
-	}
-	return s.Addr().String()
 }

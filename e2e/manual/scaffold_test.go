@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -52,16 +53,7 @@ func parseScaffold(content string) scaffold {
 
 // mentions reports whether the scaffold has a text anywhere.
 func (s scaffold) mentions(text string) bool {
-	return strings.Contains(fmt.Sprint(s.script, s.replacements), text) || slices.ContainsFunc(s.contents(), func(content string) bool {
-		return strings.Contains(content, text)
-	})
-}
-
-func (s scaffold) contents() (all []string) {
-	for _, content := range s.files {
-		all = append(all, content)
-	}
-	return all
+	return strings.Contains(fmt.Sprint(s.script, s.replacements, slices.Collect(maps.Values(s.files))), text)
 }
 
 // A site is where a page runs, as variables:
@@ -80,29 +72,21 @@ var (
 // localize returns a block's text as it runs: with the replacements, and with folders such as /srv
 // within the scratch folder. It refuses any address but the site's.
 func (s scaffold) localize(b *block, at site) (string, error) {
+	const work = "\x00" // until the end, or the scratch folder would be taken for one to move
 	var pairs []string
 	for _, r := range s.replacements {
 		pairs = append(pairs, r[0], variable.ReplaceAllStringFunc(r[1], func(name string) string {
 			if value, ok := at[name[1:]]; ok {
-				return strings.ReplaceAll(value, at["WORK"], "\x00")
+				return strings.ReplaceAll(value, at["WORK"], work)
 			}
 			return name
 		}))
 	}
-	text := systemFolder.ReplaceAllString(strings.NewReplacer(pairs...).Replace(b.text), "$1\x00$2")
+	text := systemFolder.ReplaceAllString(strings.NewReplacer(pairs...).Replace(b.text), "${1}"+work+"$2")
 	for _, m := range address.FindAllStringSubmatch(text, -1) {
-		if host := m[1] + m[2]; !at.has(host) {
+		if host := m[1] + m[2]; !slices.Contains(slices.Collect(maps.Values(at)), host) {
 			return "", fmt.Errorf("%v: %s is not the test's own; replace it, or mark the block as not run", b, host)
 		}
 	}
-	return strings.ReplaceAll(text, "\x00", at["WORK"]), nil
-}
-
-func (at site) has(address string) bool {
-	for _, value := range at {
-		if value == address {
-			return true
-		}
-	}
-	return false
+	return strings.ReplaceAll(text, work, at["WORK"]), nil
 }

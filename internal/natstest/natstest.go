@@ -12,15 +12,7 @@ import (
 // Start runs a server until the test ends, and returns a function that connects to it.
 func Start(t testing.TB) (connect func() *nats.Conn) {
 	t.Helper()
-	s, err := server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	if !s.ReadyForConnections(time.Minute) {
-		t.Fatal("the NATS server did not start")
-	}
+	s := run(t, &server.Options{DontListen: true})
 	return func() *nats.Conn {
 		nc, err := nats.Connect("", nats.InProcessServer(s))
 		if err != nil {
@@ -29,4 +21,25 @@ func Start(t testing.TB) (connect func() *nats.Conn) {
 		t.Cleanup(nc.Close)
 		return nc
 	}
+}
+
+// Listen runs a server for other processes until the test ends, and returns its address on loopback.
+func Listen(t testing.TB) (address string) {
+	t.Helper()
+	return run(t, &server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT}).Addr().String()
+}
+
+func run(t testing.TB, options *server.Options) *server.Server {
+	t.Helper()
+	options.NoSigs, options.JetStream, options.StoreDir = true, true, t.TempDir()
+	s, err := server.NewServer(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Start()
+	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
+	if !s.ReadyForConnections(time.Minute) {
+		t.Fatal("the NATS server did not start")
+	}
+	return s
 }
