@@ -19,6 +19,7 @@ type Batch struct {
 	ID    BatchID
 	Node  string // its id
 	Alone bool   // nothing else may run in the same process meanwhile
+	Copy  bool   // it is a second attempt at a straggler
 	Jobs  []Attempt
 }
 

@@ -72,7 +72,9 @@ func (s *Scheduler) copyTo(n *node, st *stage, b *batch, j int) Batch {
 	twin := s.newBatch(n, b.lane, b.jobs)
 	b.twin, twin.twin = twin, b
 	b.copied, twin.copied = true, true
-	return twin.carrying([]Attempt{{Job: j, Number: int(st.jobs[j].attempts) + 2}})
+	second := twin.carrying([]Attempt{{Job: j, Number: int(st.jobs[j].attempts) + 2}})
+	second.Copy = true
+	return second
 }
 
 // vacancies are the free slots that a review has yet to give away.

@@ -76,6 +76,7 @@ func New(cfg Config) (*Coordinator, error) {
 		protocol.Submit.Serve(c.Bus, c.Self.ID, done(c.submit)),
 		protocol.Rehearse.Serve(c.Bus, c.Self.ID, done(c.check)),
 		protocol.WatchRun.Serve(c.Bus, c.Self.ID, c.watch),
+		protocol.Trace.Serve(c.Bus, c.Self.ID, c.trace),
 		protocol.Cancel.Serve(c.Bus, c.Self.ID, done(c.cancel)),
 		protocol.Release.Serve(c.Bus, c.Self.ID, done(c.release)),
 		protocol.Orphaned.Listen(c.Bus, bus.All, c.noteOrphan),

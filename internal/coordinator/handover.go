@@ -55,7 +55,7 @@ func (c *Coordinator) hasHeir(members []cluster.Member) bool {
 // letGo saves all that the run has, and offers it for adoption.
 func (r *run) letGo() {
 	ctx := r.Coordinator.ctx
-	err := r.journal.flush(ctx)
+	err := errors.Join(r.timeline.save(ctx, r.claim), r.journal.flush(ctx))
 	if err == nil {
 		err = r.claim.Finish(ctx, r.snapshot())
 	}

@@ -53,7 +53,7 @@ func (r *run) regularly(write func(context.Context) error) (stop func()) {
 }
 
 func (j *journal) flush(ctx context.Context) error {
-	return errors.Join(j.log.save(ctx, j.claim), j.write(ctx), j.checkpoints.save(ctx, j.claim))
+	return errors.Join(j.log.save(ctx, j.claim), j.write(ctx), j.checkpoints.save(ctx, j.claim), j.timeline.saveIfDue(ctx, j.claim))
 }
 
 // write saves what the book has now.
@@ -84,6 +84,9 @@ func (j *journal) replay(ctx context.Context) error {
 		return err
 	}
 	j.log.restore(lines)
+	if err := j.restoreTimeline(ctx); err != nil {
+		return err
+	}
 	for entry, err := range j.claim.Replay(ctx) {
 		if err == nil {
 			err = j.book.restore(entry)

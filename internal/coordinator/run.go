@@ -33,6 +33,7 @@ type run struct {
 	checkpoints checkpoints
 	journal     *journal
 	log         runLog
+	timeline    runTimeline
 
 	mu     sync.Mutex
 	record job.Run
@@ -45,6 +46,7 @@ func (c *Coordinator) newRun(spec *protocol.Spec) *run {
 		admitted:    make(chan struct{}),
 		over:        make(chan struct{}),
 		ledger:      newLedger(c.Home.Scratch()),
+		timeline:    newRunTimeline(),
 		record: job.Run{
 			ID:          spec.ID,
 			Task:        spec.Task.Name,
@@ -94,11 +96,15 @@ func (r *run) conclude(failure error) {
 	if failure != nil {
 		r.keepRecipe(ctx)
 	}
+	keepTimeline := r.claim.AttachTimeline(r.timeline.Snapshot(time.Now()))
 	if err := r.finish(ctx, failure); err != nil {
 		r.Log.Warn("could not record the end of a run", "run", r.spec.ID, "err", err)
 		return
 	}
 	close(r.over)
+	if err := keepTimeline(ctx); err != nil && ctx.Err() == nil {
+		r.Log.Warn("could not store the timeline of a run", "run", r.spec.ID, "err", err)
+	}
 	r.tidy(ctx, r.spec, r.snapshot().State)
 }
 
@@ -199,6 +205,7 @@ func (r *run) jobPlan(stages ...func() (dispatch.Stage, error)) dispatch.Plan {
 		Speculate: r.spec.Task.Speculate,
 		Stages:    stages,
 		Log:       r.log.add,
+		Timeline:  r.timeline.Recorder,
 		Confirm:   r.claim.Confirm,
 		Progress: func(stages []job.Stage, reruns int) {
 			r.update(func(record *job.Run) { record.Stages, record.Retries = stages, earlier+reruns })

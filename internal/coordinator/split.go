@@ -86,11 +86,12 @@ func (r *run) place(ctx context.Context, jobs protocol.JobList) (placed protocol
 // drive runs a split, a reduce or a flow.
 func (r *run) drive(ctx context.Context, name string, step protocol.Step, arg codec.Raw, answer dispatch.Answerer) (protocol.Result, error) {
 	return r.Dispatcher.One(ctx, dispatch.Plan{
-		Work:    r.spec.Work(protocol.LaneDriver),
-		Nodes:   r.driverNodes(r.spec.Binary),
-		Retries: r.spec.Policy.Retries,
-		Log:     r.log.add,
-		Answer:  answer,
+		Work:     r.spec.Work(protocol.LaneDriver),
+		Nodes:    r.driverNodes(r.spec.Binary),
+		Retries:  r.spec.Policy.Retries,
+		Log:      r.log.add,
+		Timeline: r.timeline.Recorder,
+		Answer:   answer,
 	}, name, step, arg)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/timeline"
 	"github.com/grid/grid/job"
 )
 
@@ -52,6 +53,7 @@ type Plan struct {
 
 	Log      func([]protocol.LogLine)             // optional
 	Progress func(stages []job.Stage, reruns int) // optional
+	Timeline *timeline.Recorder                   // optional
 
 	Answer Answerer // optional
 

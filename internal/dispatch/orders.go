@@ -24,11 +24,13 @@ func (s *session) start(ctx context.Context, b scheduler.Batch) {
 		batch.Jobs[i] = protocol.Job{Index: a.Job, Attempt: a.Number, Arg: st.Jobs.Args[a.Job], Checkpoint: st.Checkpoints[a.Job]}
 	}
 	s.out[b.ID], s.nodes[b.Node] = b.Node, true
+	s.tracker.Sent(time.Now(), st.Name, b)
 	s.send(b.Node, protocol.Order{Batch: batch})
 }
 
 func (s *session) revoke(r scheduler.Revocation) {
 	delete(s.out, r.Batch)
+	s.tracker.Revoked(time.Now(), r.Batch)
 	s.send(r.Node, protocol.Order{Revoke: []uint64{uint64(r.Batch)}})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/grid/grid/internal/bus"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/timeline"
 	"github.com/grid/grid/scheduler"
 )
 
@@ -35,6 +36,7 @@ type session struct {
 	done  chan struct{}
 
 	scheduler *scheduler.Scheduler
+	tracker   *timeline.Tracker
 	stages    []*Stage
 	out       map[scheduler.BatchID]string // to the id of its node
 	nodes     map[string]bool              // that were ever sent a batch, or hold output
@@ -50,6 +52,7 @@ func newSession(d *Dispatcher, id string, serial uint64, plan Plan) *session {
 		inbox:      make(chan func() error, inboxSize(plan)),
 		done:       make(chan struct{}),
 		scheduler:  scheduler.New(plan.Retries),
+		tracker:    plan.Timeline.Track(plan.Work.Lane),
 		out:        map[scheduler.BatchID]string{},
 		nodes:      map[string]bool{},
 	}
@@ -73,6 +76,7 @@ func (s *session) post(event func() error) {
 func (s *session) run(ctx context.Context) error {
 	err := s.loop(ctx)
 	close(s.done)
+	s.tracker.Close(time.Now())
 	s.end(err != nil && !errors.Is(err, ErrEnough))
 	s.reportProgress()
 	return err
@@ -224,6 +228,7 @@ func (s *session) refreshNodes() (changed <-chan struct{}) {
 		}
 	}
 	s.scheduler.SetNodes(nodes)
+	s.tracker.SetNodes(time.Now(), nodes)
 	return changed
 }
 

@@ -15,6 +15,7 @@ func (s *session) update(u *protocol.Update) error {
 	for _, id := range u.Unknown {
 		delete(s.out, scheduler.BatchID(id))
 		s.scheduler.Finished(scheduler.BatchID(id), 0, 0)
+		s.tracker.Unknown(time.Now(), scheduler.BatchID(id))
 	}
 	if u.Report == nil {
 		return nil
@@ -28,6 +29,7 @@ func (s *session) report(r *protocol.Report) error {
 	if !live {
 		return nil
 	}
+	s.tracker.Report(now, r)
 	for _, result := range r.Results {
 		if result.Err != nil {
 			s.scheduler.Failed(now, id, result.Index, *result.Err)

@@ -19,6 +19,7 @@ const (
 	Submit   = bus.Method[*Spec, struct{}]("submit")
 	Rehearse = bus.Method[*Spec, struct{}]("rehearse") // refuses what Submit would
 	WatchRun = bus.Method[Watch, Status]("watch")
+	Trace    = bus.Method[string, Timeline]("trace")
 	Cancel   = bus.Method[string, struct{}]("cancel")
 	Release  = bus.Method[string, struct{}]("release") // a run's output has been delivered
 )

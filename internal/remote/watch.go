@@ -111,13 +111,23 @@ func (f *follower) tellStored(ctx context.Context, final job.Run) error {
 
 // Status returns a run's record, with its progress if it is under way, and its log if asked.
 func (c *Conn) Status(ctx context.Context, id string, withLog bool) (protocol.Status, error) {
-	record, err := c.Store.Run(ctx, id)
+	return c.status(ctx, protocol.Watch{Run: id, Log: withLog})
+}
+
+// StatusSince is [Conn.Status] with the log after so many lines.
+func (c *Conn) StatusSince(ctx context.Context, id string, seen int) (protocol.Status, error) {
+	return c.status(ctx, protocol.Watch{Run: id, Log: true, Seen: seen})
+}
+
+func (c *Conn) status(ctx context.Context, w protocol.Watch) (protocol.Status, error) {
+	record, err := c.Store.Run(ctx, w.Run)
 	if err != nil {
 		return protocol.Status{}, err
 	}
-	status, live := c.liveStatus(ctx, record, withLog)
-	if withLog && !live {
-		status.Log, err = c.Store.Log(ctx, id)
+	status, live := c.liveStatus(ctx, record, w)
+	if w.Log && !live {
+		status.Log, err = c.Store.Log(ctx, w.Run)
+		status.Log = status.Log[min(w.Seen, len(status.Log)):]
 	}
 	return status, err
 }
@@ -127,7 +137,7 @@ func (c *Conn) Runs(ctx context.Context, limit int, flow string) ([]job.Run, err
 	records, err := c.records(ctx, limit, flow)
 	runs := make([]job.Run, len(records))
 	for i, record := range records {
-		status, _ := c.liveStatus(ctx, record, false)
+		status, _ := c.liveStatus(ctx, record, protocol.Watch{Run: record.ID})
 		runs[i] = status.Run
 	}
 	return runs, err
@@ -148,9 +158,8 @@ func (c *Conn) records(ctx context.Context, limit int, flow string) ([]store.Rec
 }
 
 // liveStatus asks an unfinished run's coordinator, and falls back on the stored record.
-func (c *Conn) liveStatus(ctx context.Context, record store.Record, withLog bool) (status protocol.Status, live bool) {
+func (c *Conn) liveStatus(ctx context.Context, record store.Record, w protocol.Watch) (status protocol.Status, live bool) {
 	if record.Holder != "" {
-		w := protocol.Watch{Run: record.ID, Log: withLog}
 		if status, err := request(ctx, c, record.Holder, protocol.WatchRun, w, watchTimeout); err == nil {
 			return status, true
 		}

@@ -26,6 +26,8 @@ type Claim struct {
 	holder string
 	epoch  uint64
 
+	timeline *protocol.Timeline // for the final record
+
 	mu      sync.Mutex
 	proved  time.Time // when the last write that proved the claim was sent
 	heard   time.Time // when it was answered
@@ -170,7 +172,7 @@ func (c *Claim) Finish(ctx context.Context, run job.Run) error {
 
 func (c *Claim) putRecord(ctx context.Context, run job.Run) error {
 	sent := time.Now()
-	epoch, err := put(ctx, c.store, runPrefix+c.id, Record{Run: run, Holder: c.holder}, recordOwner(c.id), c.guard())
+	epoch, err := put(ctx, c.store, runPrefix+c.id, Record{Run: run, Holder: c.holder, Timeline: c.timeline}, recordOwner(c.id), c.guard())
 	if err == nil {
 		c.epoch = epoch
 		c.noteProof(sent)

@@ -32,6 +32,8 @@ type Record struct {
 	job.Run
 	Holder string `json:"holder"` // the id of the node that coordinates it
 
+	Timeline *protocol.Timeline `json:"timeline,omitempty"` // if the run is over and it is short
+
 	revision uint64 `json:"-"`
 }
 

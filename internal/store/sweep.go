@@ -132,7 +132,7 @@ func (s *Store) sweepRuns(ctx context.Context, cutoff time.Time, keep int) error
 		}
 		record, err := glance[Record](ctx, s, runPrefix+id)
 		if err == nil && record.State.Over() && (surplus || record.Finished.Before(cutoff)) && !awaited(record) && !slices.Contains(untidied, record.Flow) {
-			err = s.dropRun(ctx, record.Run)
+			err = s.dropRun(ctx, record)
 		}
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
@@ -159,7 +159,7 @@ func (s *Store) awaitedRuns(ctx context.Context) func(Record) bool {
 }
 
 // dropRun removes a run that is tidied, its record last. Rows that went to a sink are not its own.
-func (s *Store) dropRun(ctx context.Context, run job.Run) error {
+func (s *Store) dropRun(ctx context.Context, run Record) error {
 	id := run.ID
 	outcome, err := s.Outcome(ctx, id)
 	if err == nil && outcome.Sink == (protocol.Sink{}) && len(outcome.Spans) > 0 {
@@ -170,6 +170,9 @@ func (s *Store) dropRun(ctx context.Context, run job.Run) error {
 	}
 	if err == nil && run.State != job.RunSucceeded {
 		err = s.dropRecipe(ctx, id)
+	}
+	if err == nil && run.Timeline == nil {
+		err = s.remove(ctx, timelinePrefix+id)
 	}
 	if err == nil && run.BadRecords > 0 {
 		err = s.DropBlobs(ctx, RejectsOwner(id))
