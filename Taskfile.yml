@@ -69,6 +69,11 @@ tasks:
     cmds:
       - go test ./e2e/manual -count 1 -parallel 4 -pages {{.CLI_ARGS}}
 
+  dashboard:
+    desc: Test the dashboard in Chromium; -screenshots DIR after -- keeps a picture of each view
+    cmds:
+      - go test ./e2e -v -count 1 -run TestDashboardInBrowser -browser {{.CLI_ARGS}}
+
   sql:long:
     desc: Compare TPC-H at scale 0.1 and 5,000 random queries with one DuckDB; -query-seed N after -- picks others
     cmds:

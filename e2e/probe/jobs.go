@@ -59,7 +59,7 @@ var (
 )
 
 // Tasks is all of them.
-var Tasks = slices.Concat(task.Set{Do, All, Unordered, First, Placed, Fragile, Length, Sh, ShEach, Setting, When}, recordTasks, cacheTasks, flowTasks)
+var Tasks = slices.Concat(task.Set{Do, All, Unordered, First, Placed, Fragile, Length, Sh, ShEach, Setting, When, Say}, recordTasks, cacheTasks, flowTasks)
 
 func same(_ context.Context, orders []Order) ([]Order, error) { return orders, nil }
 

@@ -74,8 +74,11 @@ func (n *node) servePages() error {
 	if n.HTTP == "" {
 		return nil
 	}
-	n.mount(http.NotFoundHandler())
-	return nil
+	dashboard, err := n.dashboard()
+	if err == nil {
+		n.mount(dashboard)
+	}
+	return err
 }
 
 // mount serves pages at "/". Their requests are cancelled before the node's services close.

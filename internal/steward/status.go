@@ -96,9 +96,9 @@ func (st *Status) addData(s *survey, g store.Group) {
 	d := DataStatus{Name: describe(g), Parts: len(g.Streams), Replicas: g.Streams[0].Want, UnderReplicated: []int{}, Unavailable: []int{}, Moving: moving(g)}
 	least := d.Replicas
 	for i, r := range g.Streams {
-		if r.Leader == "" || len(r.Current) <= r.Want/2 {
+		if health := healthOf(r); health == Unavailable {
 			d.Unavailable = append(d.Unavailable, i)
-		} else if len(r.Current) < r.Want {
+		} else if health == UnderReplicated {
 			d.UnderReplicated, least = append(d.UnderReplicated, i), min(least, len(r.Current))
 		}
 	}

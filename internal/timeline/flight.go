@@ -70,7 +70,7 @@ func (f *flight) remainder(now int64, ending protocol.Ending, why string) protoc
 
 func (f *flight) span(jobs int, end int64, ending protocol.Ending, why string) protocol.Span {
 	s := protocol.Span{
-		Node: f.host.name, Slot: f.slot, Stage: f.stage, Start: f.since, End: max(end, f.since), Ending: ending,
+		Node: f.host.name, Slot: f.slot % f.host.slots, Stage: f.stage, Start: f.since, End: max(end, f.since), Ending: ending,
 		Jobs: jobs, Job: f.Jobs[0].Job, Attempt: f.Jobs[0].Number, Copy: f.Copy, Error: why,
 	}
 	if s.Busy = s.End - s.Start; f.host.driver {

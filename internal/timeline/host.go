@@ -14,7 +14,7 @@ type host struct {
 	name    string
 	driver  bool
 	slots   int
-	taken   []bool    // past slots only while a report is overdue
+	taken   []bool    // past slots while a report is overdue; spans then overlap
 	waiting []*flight // that are said to run, and have no slot
 }
 

@@ -86,7 +86,7 @@ func TestSpansFollowFromReports(t *testing.T) {
 			tr.Sent(at(5), "job", batch(2, "a", 1, 1))
 			tr.Report(at(10), report(2, protocol.Finished, 1))
 			tr.Unknown(at(50), 1)
-		}, []string{"000-050 a/0 lost: 1 from job 0, attempt 1 the batch or its report was dropped on the way", "005-010 a/1 done: 1 from job 1, attempt 1"}},
+		}, []string{"000-050 a/0 lost: 1 from job 0, attempt 1 the batch or its report was dropped on the way", "005-010 a/0 done: 1 from job 1, attempt 1"}},
 
 		"a dead node loses only what had begun": {func(tr *Tracker) {
 			tr.Sent(at(0), "job", batch(1, "a", 1, 0))
