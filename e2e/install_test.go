@@ -111,6 +111,8 @@ func buildsOtherPlugins(t *testing.T, user newcomer) {
 	user.do(`mkdir shop; cd shop; go mod init example.com/my-tasks; cp -R '../My Tasks/main.go' '../My Tasks/wordcount' .; gridctl sdk`)
 	wantEqual(t, "an existing module", user.do(`gridctl submit ./shop --input in.txt`), countedWords)
 
+	wantContains(t, user.do(`gridctl submit shop/wordcount --input in.txt 2>&1 || true`), "not package main")
+
 	const other = "darwin/arm64" // which also shows that no cgo is needed
 	check(t, artifact.With(t.Context(), filepath.Join(user.dir, "My Tasks"), other, func(a *artifact.Artifact) error {
 		wantEqual(t, "platform", a.Binary.Platform, other)

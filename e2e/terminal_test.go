@@ -168,8 +168,8 @@ func aClosedPipeEndsACommand(t *testing.T, g *grid) {
 	output(t, g.Command("cache", "load", "rows", file, "--key", "id"))
 	for _, args := range [][]string{
 		{"dataset", "cat", "rows"}, {"cache", "scan", "rows"}, {"cache", "scan", "rows", "--format", "csv"},
-		{"sql", "SELECT * FROM range(1000000000000)"}, {"cron", "next", "@hourly", "--count", "20000"},
-		{"submit", bin.Path("sort"), "--input", "dataset:rows"},
+		{"sql", "SELECT * FROM range(1000000000000)"}, {"sql", "SELECT * FROM range(1000000000000)", "--format", "csv"},
+		{"cron", "next", "@hourly", "--count", "20000"}, {"submit", bin.Path("sort"), "--input", "dataset:rows"},
 	} {
 		head(t, g.Command(args...), func(r *bufio.Reader) { must[string](t)(r.ReadString('\n')) })
 	}

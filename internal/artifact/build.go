@@ -29,7 +29,9 @@ func withPackage(ctx context.Context, dir, platform string, use func(file string
 	return withBuildDir(ctx, abs+"\x00"+platform, func(out string) error {
 		file := filepath.Join(out, filepath.Base(abs))
 		err := goBuild(ctx, abs, []string{"GOOS=" + goos, "GOARCH=" + goarch}, "-buildmode=exe", "-buildvcs=false", "-ldflags=-s -w", "-o", file, ".")
-		if err != nil {
+		if err != nil && strings.Contains(err.Error(), "requires exactly one main package") {
+			return fmt.Errorf("%s is not a Grid plugin: it is not package main; give the folder whose main calls Serve on a task.Set", dir)
+		} else if err != nil {
 			return fmt.Errorf("build %s: %w", dir, err)
 		}
 		return use(file)

@@ -18,11 +18,20 @@ func completeHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {
 		if cmd.Name() == "help" {
-			cmd.Example = "  gridctl help cache put"
+			cmd.Example, cmd.Args = "  gridctl help cache put", commandPath
 		}
 	}
 	cobra.AddTemplateFunc("wrapped", func(flags *pflag.FlagSet) string { return flags.FlagUsagesWrapped(terminal.Width(os.Stdout)) })
 	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages |", " | wrapped |"))
+}
+
+// commandPath checks that arguments name a command.
+func commandPath(cmd *cobra.Command, args []string) error {
+	found, rest, err := cmd.Root().Find(args)
+	if err != nil || !found.HasSubCommands() {
+		return err
+	}
+	return cobra.NoArgs(found, rest)
 }
 
 func examplesOf(commands []*cobra.Command) string {

@@ -7,9 +7,11 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/output"
+	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/lex"
 	"github.com/grid/grid/internal/sqlclient"
 )
@@ -56,6 +58,7 @@ func (s *session) run(ctx context.Context, statement string) error {
 
 func (s *session) print(statement string, first *cacheop.Rows, pages sqlclient.Pages) error {
 	opts, shape := s.opts, sqlclient.Objects(first.Columns)
+	opts.Flat = !slices.ContainsFunc(first.Columns, mayHaveFields)
 	switch opts.Headings = sqlclient.Names(first.Columns); {
 	case len(first.Columns) == 0:
 		return output.Write(io.Discard, reshape(pages, shape), output.Options{Format: output.JSONL})
@@ -68,6 +71,10 @@ func (s *session) print(statement string, first *cacheop.Rows, pages sqlclient.P
 		shape = sqlclient.Bare()
 	}
 	return s.write(reshape(pages, shape), opts)
+}
+
+func mayHaveFields(c column.Column) bool {
+	return c.Type.Kind == column.Struct || c.Type.Kind == column.Other
 }
 
 func (s *session) write(rows output.Rows, opts output.Options) error {

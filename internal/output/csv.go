@@ -9,7 +9,7 @@ import (
 )
 
 func writeDelimited(out *bufio.Writer, rows Rows, delimiter rune, opts Options) error {
-	s, err := survey(rows, opts.Headings, nil)
+	s, err := sheetOf(rows, opts)
 	if err != nil || len(s.columns) == 0 {
 		return err
 	}
@@ -34,6 +34,13 @@ func writeDelimited(out *bufio.Writer, rows Rows, delimiter rune, opts Options) 
 	}
 	w.Flush()
 	return w.Error()
+}
+
+func sheetOf(rows Rows, opts Options) (*sheet, error) {
+	if opts.Flat {
+		return flatSheet(rows, opts.Headings), nil
+	}
+	return survey(rows, opts.Headings, nil)
 }
 
 // writeRecord quotes a lone empty cell. It would otherwise be a blank line, which readers skip.

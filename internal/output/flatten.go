@@ -85,6 +85,16 @@ func survey(rows Rows, headings []string, measure func(*column)) (*sheet, error)
 	return s, s.checkNames()
 }
 
+// flatSheet needs no survey, as each row has a value for each of the headings.
+func flatSheet(rows Rows, headings []string) *sheet {
+	s := &sheet{rows: rows, root: column{children: map[string]*column{}}, settled: true}
+	for _, name := range headings {
+		c := &column{parent: &s.root, key: name, listed: true, filled: true}
+		s.root.children[name], s.columns = c, append(s.columns, c)
+	}
+	return s
+}
+
 func (s *sheet) checkNames() error {
 	named := make(map[string]*column, len(s.columns))
 	for _, c := range s.columns {

@@ -34,6 +34,10 @@ type Options struct {
 	// Headings are the header of a table, CSV or TSV that has no rows to take one from.
 	Headings []string
 
+	// Flat promises that each row has just the Headings as fields, and no map in them.
+	// CSV and TSV then read the rows once.
+	Flat bool
+
 	window int  // the columns that a table may take; zero for any number
 	prompt bool // a block is passed on once it is written, as the next may be long in coming
 }

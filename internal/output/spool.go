@@ -22,7 +22,7 @@ func Stream[T any](w io.Writer, rows iter.Seq2[T, error], opts Options) error {
 
 // StreamBlocks is [Stream] for rows that are encoded already.
 func StreamBlocks(w io.Writer, blocks Rows, opts Options) error {
-	if !slices.Contains([]Format{Table, CSV, TSV, Parquet}, opts.Format) {
+	if !opts.readsTwice() {
 		opts.prompt = true
 		return Write(w, blocks, opts)
 	}
@@ -35,6 +35,10 @@ func StreamBlocks(w io.Writer, blocks Rows, opts Options) error {
 		return err
 	}
 	return Write(w, unspool(file), opts)
+}
+
+func (o Options) readsTwice() bool {
+	return o.Format == Table || o.Format == Parquet || !o.Flat && (o.Format == CSV || o.Format == TSV)
 }
 
 func encode[T any](rows iter.Seq2[T, error]) Rows {
