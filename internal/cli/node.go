@@ -13,6 +13,7 @@ import (
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/link"
 	"github.com/grid/grid/internal/node"
+	"github.com/grid/grid/internal/terminal"
 	"github.com/grid/grid/internal/trial"
 	"github.com/grid/grid/plugins"
 )
@@ -110,7 +111,7 @@ func (o *nodeOptions) declare(flags *pflag.FlagSet) {
 func (o *nodeOptions) logger() *slog.Logger {
 	opts := &slog.HandlerOptions{Level: o.level}
 	if o.json {
-		return slog.New(slog.NewJSONHandler(os.Stderr, opts))
+		return slog.New(slog.NewJSONHandler(terminal.JSON.Guard(os.Stderr), opts)) // whole lines leave nothing to close
 	}
 	return slog.New(slog.NewTextHandler(os.Stderr, opts))
 }
