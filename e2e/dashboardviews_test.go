@@ -319,7 +319,8 @@ func (v tour) restart(t *testing.T) {
 	v.api.get(t, "nodes")
 	reloaded := chromedp.Events(v.tab, page.LoadEventFired)
 	v.press(t, "#sign-out", kb.Enter)
-	for range reloaded {
+	for _, err := range reloaded {
+		check(t, err)
 		break
 	}
 	v.finds(t, "#token")
