@@ -24,7 +24,7 @@ const (
 	module    = "github.com/grid/grid"
 	addresses = 9
 	// pageTimeout bounds a page that has gone wrong. It measures nothing.
-	pageTimeout = 5 * time.Minute
+	pageTimeout = 8 * time.Minute
 )
 
 func TestPages(t *testing.T) {
