@@ -18,7 +18,7 @@ import (
 
 var installWith = flag.String("install-with", "", "run TestInstall, which builds the release with this Task `program`")
 
-// A newcomer types commands into a shell, in a folder of their own.
+// A newcomer types commands into a shell, in a folder of their own and with the go command's defaults.
 type newcomer struct {
 	t   *testing.T
 	dir string
@@ -28,7 +28,7 @@ type newcomer struct {
 func (n newcomer) do(script string) string {
 	n.t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = n.dir, bin.Command(append(n.env, "GOFLAGS=", "GOWORK=")).Env
+	cmd.Dir, cmd.Env = n.dir, bin.Command(append(n.env, "GOFLAGS=-buildvcs=auto", "GOWORK=auto")).Env
 	printed, err := testbed.Output(cmd)
 	if err != nil {
 		n.t.Fatalf("%s: %v\n%s", script, err, printed)

@@ -71,7 +71,7 @@ func usersTextDrivesNoTerminal(t *testing.T, g *grid) {
 	output(t, g.Command("cache", "put", "unruly", unruly, toJSON(t, map[string]string{unruly: unruly})))
 	failed := must[*client.Run[string]](t)(client.Submit(deadline(t), g.probe, probe.Sh, "echo '"+unruly+"'; exit 1", client.Retries(0)))
 	_, err := failed.Wait(deadline(t))
-	jobError(t, err)
+	wantContains(t, jobError(t, err).Error(), unruly)
 
 	commands := [][]string{
 		{"dataset", "cat", "unruly"}, {"cache", "get", "unruly", unruly, "--format", "text"}, {"cache", "scan", "unruly", "-o", "/dev/stdout"},
