@@ -50,6 +50,16 @@ func callsNearData(t *testing.T, g *grid) {
 	}
 	_, err := client.CallNear(ctx, g.probe, probe.Look, "nobody", 1, probe.Visit{})
 	wantError(t, err, cache.ErrNoCache)
+
+	// A call gets its record along with it, which must not hide what happens afterwards, nor stand in for another.
+	reread := func(near, id int) string {
+		return fmt.Sprint(must[[]int](t)(client.CallNear(ctx, g.probe, probe.Reread, "students", near, visits[id])))
+	}
+	for id := range 20 {
+		wantEqual(t, "rereading", reread(id, id), fmt.Sprint([]int{id, id + 1, -1}))
+		wantEqual(t, "rereading what was absent", reread(id, id), "[-1 1 -1]")
+		wantEqual(t, "rereading another", reread(id, 50+id), fmt.Sprint([]int{50 + id, 51 + id, -1}))
+	}
 }
 
 func exactlyOnce(t *testing.T, g *grid) {

@@ -115,14 +115,20 @@ func (c *child) Start(context.Context) error {
 func (c *child) spawn() (*exec.Cmd, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	program, err := c.program()
-	if err != nil {
-		return nil, err
+	inherited := append(slices.Clone(c.theirs[1:]), c.cfg.Seals.File())
+	program := c.cfg.Argv[0]
+	if c.cfg.User != nil { // who may have no way to the file but its descriptor
+		file, err := os.Open(program)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close() //nolint:errcheck // only read
+		inherited, program = append(inherited, file), "/proc/self/fd/"+strconv.Itoa(programFD)
 	}
 	for tries := 1; !c.over; tries++ {
 		cmd := &exec.Cmd{Path: program, Args: c.cfg.Argv, Env: c.env, Dir: c.cfg.Dir, SysProcAttr: processAttributes()}
 		cmd.SysProcAttr.Credential = c.cfg.User
-		cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.theirs[0], c.theirs[0], c.theirs[1:]
+		cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.theirs[0], c.theirs[0], inherited
 		err := cmd.Start()
 		if errors.Is(err, syscall.ETXTBSY) && tries < 20 {
 			// Another fork still holds the descriptor through which the file was written.
@@ -136,19 +142,6 @@ func (c *child) spawn() (*exec.Cmd, error) {
 		return cmd, err
 	}
 	return nil, context.Canceled
-}
-
-// program returns the path to run. Another user may have no way to the file but its descriptor.
-func (c *child) program() (string, error) {
-	if c.cfg.User == nil {
-		return c.cfg.Argv[0], nil
-	}
-	file, err := os.Open(c.cfg.Argv[0])
-	if err != nil {
-		return "", err
-	}
-	c.theirs = append(c.theirs, file)
-	return "/proc/self/fd/" + strconv.Itoa(programFD), nil
 }
 
 func (c *child) pid() int {

@@ -10,6 +10,7 @@ import (
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/crew"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/step"
 	"github.com/grid/grid/job"
 )
@@ -35,13 +36,15 @@ type guest struct {
 	lastID   uint64
 }
 
-func newGuest(frames *conn[Event, Command], node job.Node, tasks []step.Task) *guest {
+// newGuest needs seals only if its node sends previews.
+func newGuest(frames *conn[Event, Command], seals *seal.Board, node job.Node, tasks []step.Task) *guest {
 	dir, _ := os.Getwd()
 	return &guest{
 		dir:      dir,
 		frames:   frames,
 		node:     node,
 		tasks:    tasks,
+		caches:   step.Caches{Seals: seals},
 		shared:   &step.Shared{},
 		cancels:  map[uint64]context.CancelFunc{},
 		requests: map[uint64]chan *Reply{},
@@ -91,7 +94,7 @@ func batchContext(b *protocol.Batch) (context.Context, context.CancelFunc) {
 
 func (g *guest) execute(ctx context.Context, b *protocol.Batch, shared *step.Shared) {
 	task := g.find(b)
-	scope := &step.Scope{Batch: b.ID, Work: b.Work, Node: g.node, Scratch: scratch, Link: g, Shared: shared, Caches: &g.caches}
+	scope := &step.Scope{Batch: b.ID, Work: b.Work, Node: g.node, Scratch: scratch, Link: g, Shared: shared, Caches: &g.caches, Preview: b.Preview}
 	runBatch(b, g.report, func(j protocol.Job) (protocol.Result, bool) {
 		return task.Run(ctx, scope, b.Step, j), ctx.Err() == nil
 	})

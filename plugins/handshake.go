@@ -15,7 +15,8 @@ const (
 	framesFD    = 3
 	handshakeFD = 4
 	filesFD     = 5
-	programFD   = 6 // only if it runs as another user
+	sealsFD     = 6
+	programFD   = 7 // only if it runs as another user
 )
 
 const pluginName = "tasks"

@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/job"
 )
 
@@ -31,6 +32,7 @@ type Config struct {
 	Dir          string
 	User         *syscall.Credential // nil for the node's own; needs Linux
 	Node         job.Node
+	Seals        *seal.Board
 	StartTimeout time.Duration
 	Print        func(line string) // gets standard output and error
 }

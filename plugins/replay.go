@@ -27,7 +27,7 @@ func serveReplay(socket string, tasks []step.Task) error {
 	}
 	frames, err := adopt[Event, Command](c)
 	if err == nil {
-		newGuest(frames, ReplayNode, tasks).serve()
+		newGuest(frames, nil, ReplayNode, tasks).serve()
 	}
 	return err
 }

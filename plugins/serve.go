@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,6 +13,7 @@ import (
 	"github.com/grid/grid/internal/heap"
 	"github.com/grid/grid/internal/jobfile"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/step"
 	"github.com/grid/grid/job"
 )
@@ -31,7 +33,7 @@ func Serve(tasks []step.Task) {
 		fmt.Fprintf(os.Stderr, "This is a Grid plugin. Run its tasks with: gridctl submit %s [TASK]\n", os.Args[0])
 		os.Exit(2)
 	}
-	frames, err := reachNode()
+	frames, seals, err := reachNode()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "reach the node:", err)
 		os.Exit(1)
@@ -57,7 +59,7 @@ func Serve(tasks []step.Task) {
 				_ = os.Unsetenv(name) // the programs that jobs run are no plugins
 			}
 			go func() {
-				newGuest(frames, node, tasks).serve()
+				newGuest(frames, seals, node, tasks).serve()
 				killGroup()
 			}()
 		}}},
@@ -66,15 +68,14 @@ func Serve(tasks []step.Task) {
 }
 
 // reachNode takes over the inherited descriptors, so that the programs that jobs run get none.
-func reachNode() (*conn[Event, Command], error) {
+func reachNode() (*conn[Event, Command], *seal.Board, error) {
 	syscall.CloseOnExec(handshakeFD)
 	syscall.CloseOnExec(programFD)
-	files, err := newConn[jobfile.Request, jobfile.Request](os.NewFile(filesFD, "files"))
-	if err != nil {
-		return nil, err
-	}
+	files, filesErr := newConn[jobfile.Request, jobfile.Request](os.NewFile(filesFD, "files"))
+	frames, framesErr := newConn[Event, Command](os.NewFile(framesFD, "frames"))
+	seals, sealsErr := seal.OpenBoard(os.NewFile(sealsFD, "seals"))
 	jobfile.Delegate((&fileAsker{conn: files}).ask)
-	return newConn[Event, Command](os.NewFile(framesFD, "frames"))
+	return frames, seals, errors.Join(filesErr, framesErr, sealsErr)
 }
 
 // killGroup ends this process and whatever its jobs have started.

@@ -37,6 +37,7 @@ type Found struct {
 var (
 	Look     = task.Func("look", look)
 	LookNear = task.Map("looknear", near, look, collect[Found])
+	Reread   = task.Func("reread", reread)
 	Pay      = task.Map("pay", near, pay, collect[Found])
 	Bump     = task.RecordFunc("bump", bump)
 	Await    = task.Func("await", awaitChange)
@@ -49,6 +50,24 @@ func near(_ context.Context, _ []job.Node, visits []Visit) (specs []job.Spec[Vis
 		specs = append(specs, job.Near(v.Cache, v.Key, v))
 	}
 	return specs, nil
+}
+
+// reread returns a counter as it is, after adding one, and after deleting it; -1 stands for none.
+func reread(ctx context.Context, v Visit) (seen []int, _ error) {
+	c, err := cache.Open[Counter](ctx, v.Cache)
+	if err != nil {
+		return nil, err
+	}
+	read := func(_ any, changeErr error) error {
+		counter, err := c.Get(ctx, v.Key)
+		if errors.Is(err, cache.ErrNotFound) {
+			counter.N, err = -1, nil
+		}
+		seen = append(seen, counter.N)
+		return errors.Join(changeErr, err)
+	}
+	err = errors.Join(read(nil, nil), read(c.Operate(ctx, v.Key, []cache.Op{cache.Add("n", 1)})), read(c.Delete(ctx, v.Key)))
+	return seen, err
 }
 
 // look reads a record without knowing its Go type.
@@ -125,4 +144,4 @@ func double(_ context.Context, e task.Entry[string, int], emit func(string, int)
 	return nil
 }
 
-var cacheTasks = task.Set{Look, LookNear, Pay, Bump, Await, Tally, Double, Cities}
+var cacheTasks = task.Set{Look, Reread, LookNear, Pay, Bump, Await, Tally, Double, Cities}

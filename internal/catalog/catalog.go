@@ -67,9 +67,12 @@ func (c *Catalog) Known(ref cacheop.Ref) *Cache {
 	return nil
 }
 
+// RecentUntil returns how long a node may go by this description of the cache, unless it is told of a change.
+func (c *Cache) RecentUntil() time.Time { return c.read.Add(lifetime) }
+
 // Recent is [Catalog.Current] if that needs no I/O, and otherwise nil.
 func (c *Catalog) Recent(ref cacheop.Ref) *Cache {
-	if cache := c.Known(ref); cache != nil && time.Since(cache.read) < lifetime {
+	if cache := c.Known(ref); cache != nil && time.Until(cache.RecentUntil()) > 0 {
 		return cache
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/grid/grid/internal/bus"
+	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/coordinator"
@@ -22,6 +23,7 @@ import (
 	"github.com/grid/grid/internal/protocol"
 	"github.com/grid/grid/internal/remote"
 	"github.com/grid/grid/internal/router"
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/sql"
 	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/steward"
@@ -50,7 +52,7 @@ func (n *node) join(ctx context.Context) error {
 		return err
 	}
 	n.worker, err = worker.Start(worker.Config{
-		SQL:    n.sql.RunFragment,
+		SQL: n.sql.RunFragment, Seals: n.seals, Preview: n.previews(),
 		Caches: caches, Self: n.self, Home: n.Home, Bus: n.bus, Roster: n.roster, Store: n.store, Log: n.Log,
 		Budget: n.Budget, MemoryLimit: n.MemoryLimit, StartTimeout: n.StartTimeout, TaskUser: n.TaskUser, DiskFull: n.diskFull,
 	})
@@ -107,13 +109,16 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 	if n.catalog, err = catalog.New(n.store, n.bus, n.roster); err != nil {
 		return nil, err
 	}
+	if n.seals, err = seal.NewBoard(); err != nil {
+		return nil, err
+	}
 	routes := router.Config{Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog, Local: func() string { return n.Name }}
 	if n.ComputeOnly {
 		return router.New(routes)
 	}
 	n.catalog.Told = true
 	n.partitions, err = partition.New(partition.Config{
-		Self: n.self, Dir: n.Home.Views(), Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog, Log: n.Log,
+		Self: n.self, Dir: n.Home.Views(), Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog, Seals: n.seals, Log: n.Log,
 	})
 	n.onStop(n.partitions.Close)
 	if err != nil {
@@ -126,6 +131,13 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 	}
 	routes.SelfID, routes.Partitions = n.self.ID, n.partitions
 	return router.New(routes)
+}
+
+func (n *node) previews() func(*cacheop.Spot) *cacheop.Preview {
+	if n.ComputeOnly {
+		return nil
+	}
+	return n.partitions.Preview
 }
 
 // catchUp makes it safe to restart the next node once this one is ready.

@@ -23,6 +23,7 @@ import (
 	"github.com/grid/grid/internal/home"
 	"github.com/grid/grid/internal/partition"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/sql"
 	"github.com/grid/grid/internal/store"
 	"github.com/grid/grid/internal/tally"
@@ -44,6 +45,7 @@ type node struct {
 	bus     *bus.Bus
 	roster  *cluster.Roster
 	catalog *catalog.Catalog
+	seals   *seal.Board
 	worker  *worker.Worker
 
 	// A compute-only node has none of these.

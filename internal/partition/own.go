@@ -24,17 +24,18 @@ const (
 // unrivalled reports whether no other node could ever own the partition.
 func (p *partition) unrivalled() bool { return p.service.Self.Lone }
 
-// leased needs the lock or the turn. It asks the wall clock too, since the monotonic one stops
-// while a machine is suspended.
-func (p *partition) leased() bool {
-	if !p.exact || p.leasedAt.IsZero() {
-		return false
+// leased needs the lock or the turn.
+func (p *partition) leased() bool { return p.leaseLeft(time.Now()) > 0 }
+
+// leaseLeft asks the wall clock too, since the monotonic one stops while a machine is suspended.
+func (p *partition) leaseLeft(now time.Time) time.Duration {
+	switch {
+	case !p.exact || p.leasedAt.IsZero():
+		return 0
+	case p.unrivalled():
+		return leaseTime
 	}
-	if p.unrivalled() {
-		return true
-	}
-	now := time.Now()
-	return now.Sub(p.leasedAt) < leaseTime && now.Round(0).Sub(p.leasedAt) < leaseTime
+	return leaseTime - max(now.Sub(p.leasedAt), now.Round(0).Sub(p.leasedAt))
 }
 
 func (p *partition) notMine() error {

@@ -3,7 +3,6 @@ package partition
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,7 +29,7 @@ type partition struct {
 	// turn is a lock, held by whoever changes the view. Its holder may read the fields below freely.
 	turn chan struct{}
 
-	mu          sync.RWMutex
+	mu          sealedLock
 	tables      map[string]*view.Table // by content
 	position    uint64                 // the last sequence that the view has
 	incarnation string
@@ -54,7 +53,7 @@ type partition struct {
 func newPartition(s *Service, ns *store.Namespace, index int) *partition {
 	return &partition{
 		service: s, ns: ns, index: index, bucket: s.Store.Bucket(ns, index),
-		turn: make(chan struct{}, 1), tables: map[string]*view.Table{},
+		mu: sealedLock{stamp: s.Seals.NewStamp()}, turn: make(chan struct{}, 1), tables: map[string]*view.Table{},
 	}
 }
 

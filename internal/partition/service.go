@@ -27,6 +27,7 @@ import (
 	"github.com/grid/grid/internal/catalog"
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/store"
 )
 
@@ -40,6 +41,7 @@ type Config struct {
 	Roster  *cluster.Roster
 	Store   *store.Store
 	Catalog *catalog.Catalog
+	Seals   *seal.Board
 	Log     *slog.Logger
 }
 

@@ -14,7 +14,7 @@ import (
 
 // Version is spoken between a node and a task process. Raise it with any change that an older
 // plugin would misunderstand.
-const Version = 3
+const Version = 4
 
 // A Lane says which of a node's slots a session's jobs take.
 type Lane uint8
@@ -38,6 +38,7 @@ type Work struct {
 	JobTimeout  time.Duration     `json:"job_timeout,omitempty"`
 	MemoryLimit int64             `json:"memory_limit,omitempty"` // zero for the node's default
 	Env         map[string]string `json:"env,omitempty"`          // for the task process
+	Near        *cacheop.Spot     `json:"near,omitempty"`         // the record that a call was sent to
 	Scheduled   *Scheduled        `json:"scheduled,omitempty"`
 	KeepLocal   bool              `json:"keep_local,omitempty"` // output stays in files instead of going to the store
 	Inline      bool              `json:"inline,omitempty"`     // a job's rows travel in its result, if they are few
@@ -51,6 +52,8 @@ type Batch struct {
 	Alone     bool          `json:"alone,omitempty"`     // in a process that does nothing else meanwhile
 	Remaining time.Duration `json:"remaining,omitempty"` // until the deadline of the call or run; clocks may differ
 	Jobs      []Job         `json:"jobs"`
+
+	Preview *cacheop.Preview `json:"preview,omitempty"` // of the work's Near; the worker adds it
 }
 
 // A Job is one attempt to apply the batch's step to an argument.

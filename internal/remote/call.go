@@ -39,13 +39,13 @@ func (c *Conn) Call(ctx context.Context, t *Target, jobs protocol.JobList, accep
 	if err := c.checkCall(ctx, t, jobs); err != nil {
 		return err
 	}
+	work := protocol.Work{Call: ident.New(), Lane: protocol.LaneCall, Binary: t.Plugin.Binary, Task: t.Task, JobTimeout: t.Policy.JobTimeout, Env: t.Policy.Env}
 	for i, p := range jobs.Placements {
 		var err error
-		if jobs.Placements[i], err = c.Router.Place(ctx, p, t.Policy.Prefer); err != nil {
+		if jobs.Placements[i], work.Near, err = c.Router.Aim(ctx, p, t.Policy.Prefer); err != nil {
 			return err
 		}
 	}
-	work := protocol.Work{Call: ident.New(), Lane: protocol.LaneCall, Binary: t.Plugin.Binary, Task: t.Task, JobTimeout: t.Policy.JobTimeout, Env: t.Policy.Env}
 	return c.dispatcher.RunStage(ctx, dispatch.Plan{Work: work, Nodes: t.nodes(), Retries: t.Policy.Retries}, dispatch.Stage{
 		Name:   "call",
 		Step:   protocol.StepJob,

@@ -118,24 +118,35 @@ func (r *Router) locate(ctx context.Context, l *cacheop.Locate) (cacheop.Reply, 
 
 // Place turns a placement next to data into one on nodes. It leaves any other as it is.
 func (r *Router) Place(ctx context.Context, p job.Placement, prefer string) (job.Placement, error) {
+	p, _, err := r.Aim(ctx, p, prefer)
+	return p, err
+}
+
+// Aim is [Router.Place] that also returns the record, if the placement has a whole key.
+func (r *Router) Aim(ctx context.Context, p job.Placement, prefer string) (_ job.Placement, record *cacheop.Spot, _ error) {
 	if p.Near == nil {
-		return p, nil
+		return p, nil, nil
 	}
 	name, _, err := cacheop.ParseName(p.Near.Cache)
 	if err != nil {
-		return p, err
+		return p, nil, err
 	}
 	cache, err := r.cache(ctx, cacheop.Ref{Name: name})
 	if err != nil {
-		return p, err
+		return p, nil, err
 	}
 	address := cacheop.Address{Partition: p.Near.Partition}
 	if p.Near.Key != nil {
-		if address, err = cache.Group(p.Near.Key); err != nil {
-			return p, err
+		if len(p.Near.Key) != max(1, len(cache.Key)) {
+			address, err = cache.Group(p.Near.Key)
+		} else if address, err = cache.Address(p.Near.Key); err == nil {
+			record = &cacheop.Spot{Cache: cache.Ref(), Partition: address.Partition, Entry: address.Entry}
 		}
 	}
-	return r.placeAt(cache, address.Partition, prefer, p.Pinned)
+	if err == nil {
+		p, err = r.placeAt(cache, address.Partition, prefer, p.Pinned)
+	}
+	return p, record, err
 }
 
 // placeAt returns the placement of a job that reads a partition.

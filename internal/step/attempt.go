@@ -27,6 +27,7 @@ type Scope struct {
 	Link    Link
 	Shared  *Shared
 	Caches  *Caches
+	Preview *cacheop.Preview // of the work's Near, or nil
 }
 
 // Shared holds what a task's setup has built for one run in one process.

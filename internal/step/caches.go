@@ -10,6 +10,7 @@ import (
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/protocol"
+	"github.com/grid/grid/internal/seal"
 )
 
 const (
@@ -27,6 +28,8 @@ type Item interface{ Identity() string }
 // Caches is the backend that jobs get. A handle may outlive the job that opened it, so each call
 // finds its job in its context.
 type Caches struct {
+	Seals *seal.Board // of previews
+
 	opened sync.Map // name → opened
 }
 
@@ -46,6 +49,11 @@ func (c *Caches) Call(ctx context.Context, call *cacheop.Call) (cacheop.Reply, e
 	a, err := attemptIn(ctx)
 	if err != nil {
 		return cacheop.Reply{}, err
+	}
+	if preview := a.scope.Preview; preview != nil && c.Seals.Holds(preview.Seal) {
+		if reply, ok := preview.Answer(a.scope.Work.Near, call); ok {
+			return reply, nil
+		}
 	}
 	answer, err := a.Ask(ctx, protocol.Question{Cache: call})
 	switch {

@@ -10,6 +10,7 @@ import (
 	"github.com/grid/grid/internal/cluster"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/home"
+	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/store"
 )
 
@@ -22,6 +23,10 @@ type Config struct {
 	Store  *store.Store
 	Caches cacheop.Backend
 	Log    *slog.Logger
+
+	// Seals is shared with task processes, so that they can trust what Preview gives. A compute-only node has no Preview.
+	Seals   *seal.Board
+	Preview func(*cacheop.Spot) *cacheop.Preview
 
 	// SQL runs a job of [protocol.StepSQL]. A compute-only node gets none.
 	SQL func(ctx context.Context, fragment codec.Raw) (codec.Raw, error)

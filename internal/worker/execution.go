@@ -103,6 +103,9 @@ func (e *execution) runInProcess() (*protocol.Report, error) {
 	if batch.Remaining > 0 {
 		batch.Remaining = max(batch.Remaining-time.Since(e.arrived), 1)
 	}
+	if preview := e.session.worker.Preview; preview != nil && batch.Work.Near != nil {
+		batch.Preview = preview(batch.Work.Near)
+	}
 	_ = p.Send(&plugins.Command{Run: &batch}) // if the process is dead, that is the report
 	if e.ctx.Err() != nil {
 		_ = p.Send(&plugins.Command{Cancel: id}) // the first may have overtaken the batch

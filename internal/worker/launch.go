@@ -27,6 +27,7 @@ func (p *process) launch() (*plugins.Process, error) {
 		Env:          p.environment(),
 		Dir:          string(p.tenancy.folder),
 		Node:         w.Self.Node,
+		Seals:        w.Seals,
 		StartTimeout: w.StartTimeout,
 		Print:        func(text string) { p.log(protocol.LogLine{Time: time.Now().UTC(), Level: "PRINT", Text: text}) },
 	}
