@@ -60,6 +60,8 @@ type Plan struct {
 	// Confirm, if set, may end the session when this process turns out to have been frozen. The nodes
 	// then all seem lost, and their jobs would be started again.
 	Confirm func(context.Context) error
+
+	only *Stage // if that is all of Stages, and known from the start
 }
 
 // An Answerer serves what a split, a fold or a flow asks about its run.
@@ -97,7 +99,7 @@ func (d *Dispatcher) Run(ctx context.Context, plan Plan) error {
 
 // RunStage runs one stage in place of the plan's.
 func (d *Dispatcher) RunStage(ctx context.Context, plan Plan, stage Stage) error {
-	plan.Stages = []func() (Stage, error){func() (Stage, error) { return stage, nil }}
+	plan.Stages, plan.only = []func() (Stage, error){func() (Stage, error) { return stage, nil }}, &stage
 	return d.Run(ctx, plan)
 }
 
@@ -123,7 +125,7 @@ func (d *Dispatcher) session(id string) (*session, bool) {
 
 func (d *Dispatcher) deliver(u *protocol.Update) {
 	if s, ok := d.session(u.Session); ok {
-		s.post(func() error { return s.update(u) })
+		s.post(event{update: u})
 	}
 }
 
@@ -138,7 +140,7 @@ func (d *Dispatcher) answer(ctx context.Context, q protocol.Question) (protocol.
 		return s.plan.Answer(ctx, q)
 	}
 	saved := make(chan error, 1)
-	s.post(func() error { saved <- s.save(q); return nil })
+	s.post(event{do: func() { saved <- s.save(q) }})
 	select {
 	case err := <-saved:
 		return protocol.Answer{}, err

@@ -47,6 +47,11 @@ func (w *lossyWorker) obey(o *protocol.Order) {
 }
 
 func TestDroppedBatchIsPlacedAgainAndCountsOnce(t *testing.T) {
+	t.Run("a run", func(t *testing.T) { dropFirstBatch(t, protocol.LaneJob, 50) })
+	t.Run("a call, which begins without a scheduler", func(t *testing.T) { dropFirstBatch(t, protocol.LaneCall, 1) })
+}
+
+func dropFirstBatch(t *testing.T, lane protocol.Lane, jobs int) {
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -66,7 +71,7 @@ func TestDroppedBatchIsPlacedAgainAndCountsOnce(t *testing.T) {
 	check(err)
 
 	stage := dispatch.Stage{Step: protocol.StepJob}
-	for i := range 50 {
+	for i := range jobs {
 		stage.Jobs.Args = append(stage.Jobs.Args, codec.Raw{byte(i)})
 	}
 	got := map[int]int{}
@@ -76,8 +81,8 @@ func TestDroppedBatchIsPlacedAgainAndCountsOnce(t *testing.T) {
 		}
 		return nil
 	}
-	check(d.RunStage(t.Context(), dispatch.Plan{}, stage))
-	if len(got) != 50 {
-		t.Errorf("%d of 50 jobs have a result", len(got))
+	check(d.RunStage(t.Context(), dispatch.Plan{Work: protocol.Work{Lane: lane}}, stage))
+	if len(got) != jobs {
+		t.Errorf("%d of %d jobs have a result", len(got), jobs)
 	}
 }

@@ -10,6 +10,12 @@ import (
 
 func (s *session) start(ctx context.Context, b scheduler.Batch) {
 	st := s.current()
+	s.out[b.ID], s.nodes[b.Node] = b.Node, true
+	s.tracker.Sent(time.Now(), st.Name, b)
+	s.sendBatch(ctx, st, b)
+}
+
+func (s *session) sendBatch(ctx context.Context, st *Stage, b scheduler.Batch) {
 	batch := &protocol.Batch{
 		ID:    uint64(b.ID),
 		Work:  s.plan.Work,
@@ -23,8 +29,6 @@ func (s *session) start(ctx context.Context, b scheduler.Batch) {
 	for i, a := range b.Jobs {
 		batch.Jobs[i] = protocol.Job{Index: a.Job, Attempt: a.Number, Arg: st.Jobs.Args[a.Job], Checkpoint: st.Checkpoints[a.Job]}
 	}
-	s.out[b.ID], s.nodes[b.Node] = b.Node, true
-	s.tracker.Sent(time.Now(), st.Name, b)
 	s.send(b.Node, protocol.Order{Batch: batch})
 }
 

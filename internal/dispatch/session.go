@@ -25,14 +25,14 @@ const (
 )
 
 // A session is one plan being carried out. Only its own goroutine touches its state; others post
-// functions to it.
+// events to it.
 type session struct {
 	*Dispatcher
 	id     string
 	serial uint64
 	plan   Plan
 
-	inbox chan func() error
+	inbox chan event
 	done  chan struct{}
 
 	scheduler *scheduler.Scheduler
@@ -49,13 +49,14 @@ func newSession(d *Dispatcher, id string, serial uint64, plan Plan) *session {
 		id:         id,
 		serial:     serial,
 		plan:       plan,
-		inbox:      make(chan func() error, inboxSize(plan)),
+		inbox:      make(chan event, inboxSize(plan)),
 		done:       make(chan struct{}),
-		scheduler:  scheduler.New(plan.Retries),
 		tracker:    plan.Timeline.Track(plan.Work.Lane),
-		out:        map[scheduler.BatchID]string{},
-		nodes:      map[string]bool{},
 	}
+}
+
+func (s *session) setUp() {
+	s.scheduler, s.out, s.nodes = scheduler.New(s.plan.Retries), map[scheduler.BatchID]string{}, map[string]bool{}
 }
 
 // inboxSize keeps a call's session small. A full inbox only makes the listener wait for it.
@@ -66,15 +67,34 @@ func inboxSize(plan Plan) int {
 	return 64
 }
 
-func (s *session) post(event func() error) {
+// An event is a worker's news, something to do, or nothing.
+type event struct {
+	update *protocol.Update
+	do     func()
+}
+
+func (s *session) post(e event) {
 	select {
-	case s.inbox <- event:
+	case s.inbox <- e:
 	case <-s.done:
 	}
 }
 
+func (s *session) handle(e event) error {
+	if e.do != nil {
+		e.do()
+	}
+	if e.update != nil {
+		return s.update(e.update)
+	}
+	return nil
+}
+
 func (s *session) run(ctx context.Context) error {
-	err := s.loop(ctx)
+	finished, err := s.open(ctx)
+	if !finished && err == nil {
+		err = s.loop(ctx)
+	}
 	close(s.done)
 	s.tracker.Close(time.Now())
 	s.end(err != nil && !errors.Is(err, ErrEnough))
@@ -84,9 +104,6 @@ func (s *session) run(ctx context.Context) error {
 
 func (s *session) loop(ctx context.Context) error {
 	changed := s.refreshNodes()
-	if err := s.begin(); err != nil {
-		return err
-	}
 	nextTick := time.Now().Add(tickEvery)
 	timer := time.NewTimer(tickEvery)
 	defer timer.Stop()
@@ -114,8 +131,8 @@ func (s *session) loop(ctx context.Context) error {
 			return bus.ErrClosed
 		case <-changed:
 			changed = s.refreshNodes()
-		case event := <-s.inbox:
-			if err := event(); err != nil {
+		case e := <-s.inbox:
+			if err := s.handle(e); err != nil {
 				return err
 			}
 		case now := <-timer.C:

@@ -8,26 +8,34 @@ import (
 	"encoding/base32"
 	"regexp"
 	"strconv"
-	"strings"
 	"time"
 )
 
-const timeDigits = 9 // of milliseconds in base 36
+const (
+	timeDigits = 9 // of milliseconds in base 36
+	noiseBytes = 5
+)
+
+var letters = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567")
 
 var pattern = regexp.MustCompile(`^[0-9a-z]{17}$`)
 
 // New returns a fresh id.
-func New() string { return join(time.Now(), rand.Text()) }
+func New() string {
+	var noise [noiseBytes]byte
+	_, _ = rand.Read(noise[:]) // it never fails
+	return join(time.Now(), noise[:])
+}
 
 // Derive returns the id that follows from a time and a seed.
 func Derive(made time.Time, seed string) string {
 	sum := sha256.Sum256([]byte(seed))
-	return join(made, base32.StdEncoding.EncodeToString(sum[:]))
+	return join(made, sum[:noiseBytes])
 }
 
-func join(made time.Time, noise string) string {
-	millis := strconv.FormatInt(made.UnixMilli(), 36)
-	return strings.Repeat("0", timeDigits-len(millis)) + millis + strings.ToLower(noise[:8])
+func join(made time.Time, noise []byte) string {
+	id := strconv.AppendInt(append(make([]byte, 0, 32), "000000000"...), made.UnixMilli(), 36)
+	return string(letters.AppendEncode(id[len(id)-timeDigits:], noise))
 }
 
 // Valid reports whether s has the form of an id.
