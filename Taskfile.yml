@@ -100,6 +100,11 @@ tasks:
       - go run {{.LINTER}} run ./... ./e2e/testdata/noserve ./e2e/testdata/hang ./e2e/testdata/noisy ./e2e/testdata/oldprotocol
 
   bench:
-    desc: Time the workloads, or those named after --
+    desc: Time Grid alone on the workloads, or on those named after --
     cmds:
       - go run ./bench {{.CLI_ARGS}}
+
+  bench:peers:
+    desc: Compare Grid with Ignite, Hazelcast and Spark on the workloads, or on those named after --; needs Maven and a JDK
+    cmds:
+      - go run ./bench -peers ignite,ignite-h2,hazelcast,spark {{.CLI_ARGS}}

@@ -3,155 +3,123 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"time"
+	"strconv"
 
+	"github.com/grid/grid/bench/results"
 	"github.com/grid/grid/bench/tasks"
-	"github.com/grid/grid/cache"
-	"github.com/grid/grid/client"
 )
 
-type sales = cache.Cache[tasks.Sale]
+var (
+	getCall  = call{op: opGet, digest: func(id int) int64 { return saleDigest(tasks.NewSale(id)) }}
+	putCall  = call{op: opPut, proof: &getCall}
+	nearCall = call{op: opNear, digest: func(id int) int64 { return tasks.NewSale(id).Customer }}
 
-// withSales runs three nodes with an empty cache "sales", of which each holds a copy.
-func (l *lab) withSales(ctx context.Context, memory bool, use func(*grid, *sales) error) error {
-	return l.withPlugin(ctx, func(g *grid) error {
-		if err := g.client.Caches().CreateNamespace(ctx, cache.Namespace{Name: "default", Memory: memory}); err != nil {
+	getRow   = rateRow("get", 2)
+	nearRows = []results.Row{latencyRow("call next to a record", 2), rateRow("call next to a record", 2)}
+	scanRow  = results.Row{Name: "collocated scan and group-by", Unit: "M records/s", Target: 5}
+
+	putRows  = map[setup]results.Row{inMemory: rateRow("put to memory", 2), onDisk: rateRow("put with fsync", 5)}
+	loadRows = map[setup]results.Row{
+		inMemory: {Name: "bulk load to memory", Unit: "k records/s", Target: 2},
+		onDisk:   {Name: "bulk load with fsync", Unit: "k records/s", Target: 2},
+	}
+)
+
+func saleDigest(s tasks.Sale) int64 {
+	return s.ID + s.Customer + int64(s.Region+s.Quantity) + hashText(s.Product) + int64(s.Price*4)
+}
+
+// withCache has a cache with n sales, set up for an op, for the duration of use.
+func (t *trial) withCache(ctx context.Context, purpose op, n int, use func() error) error {
+	return t.between(ctx, use, request{op: opCreate, text: string(purpose)}, request{op: opLoad, count: n, span: forever})
+}
+
+// between makes the requests that set up data, and drops that after use. After a failure the whole system is stopped instead.
+func (t *trial) between(ctx context.Context, use func() error, requests ...request) error {
+	for _, r := range requests {
+		if err := t.tell(ctx, r); err != nil {
 			return err
 		}
-		if err := g.client.Caches().Create(ctx, "sales", cache.Config{}); err != nil {
-			return err
-		}
-		c, err := client.OpenCache[tasks.Sale](ctx, g.client, "sales")
-		if err == nil {
-			_, err = c.Size(ctx) // waits until every partition has its owner
-		}
-		if err != nil {
-			return err
-		}
-		return use(g, c)
+	}
+	if err := use(); err != nil {
+		return err
+	}
+	return t.tell(ctx, request{op: opDrop})
+}
+
+func gets(ctx context.Context, t *trial) error {
+	n := t.scaled(100_000)
+	return t.withCache(ctx, opGet, n, func() error { return t.measureCalls(ctx, getRow, getCall, scattered(n)) })
+}
+
+// nearCalls has the many callers first, since they warm a system the faster.
+func nearCalls(ctx context.Context, t *trial) error {
+	n := t.scaled(100_000)
+	return t.withCache(ctx, opNear, n, func() error {
+		return errors.Join(t.measureCalls(ctx, nearRows[1], nearCall, scattered(n)), t.measureCalls(ctx, nearRows[0], nearCall, scattered(n)))
 	})
 }
 
-// load puts the sales 0 to n-1, and returns how long that took.
-func load(ctx context.Context, c *sales, n int) (time.Duration, error) {
-	began, loader := time.Now(), c.Loader(ctx)
-	for id := range n {
-		if loader.Put(id, tasks.NewSale(id)) != nil {
-			break
-		}
+func puts(s setup) func(context.Context, *trial) error {
+	return func(ctx context.Context, t *trial) error {
+		return t.withCache(ctx, opPut, 0, func() error { return t.measureCalls(ctx, putRows[s], putCall, ascending(0)) })
 	}
-	if err := loader.Close(); err != nil {
+}
+
+func bulkLoad(s setup) func(context.Context, *trial) error {
+	return func(ctx context.Context, t *trial) error {
+		return t.measure(ctx, loadRows[s], opLoad, func(way string) (rate float64, err error) {
+			err = t.withCache(ctx, opLoad, 0, func() (err error) {
+				rate, err = t.loadRound(ctx, way)
+				return err
+			})
+			return rate, err
+		})
+	}
+}
+
+// loadRound feeds the loader for a time, and counts until all is stored. A few puts go first, so that
+// it does not time how partitions are opened.
+func (t *trial) loadRound(ctx context.Context, way string) (rate float64, err error) {
+	const opening, sampled = 256, 1000
+	most := t.scaled(2_000_000)
+	if err := t.verify(ctx, putCall, ascending(most), opening); err != nil {
 		return 0, err
 	}
-	took := time.Since(began)
-	size, err := c.Size(ctx)
-	if err == nil && size.Records != int64(n) {
-		err = fmt.Errorf("%d records after loading %d", size.Records, n)
+	loaded, err := t.do(ctx, request{op: opLoad, way: way, count: most, span: t.span * 3 / 2})
+	if err != nil {
+		return 0, err
 	}
-	return took, err
+	n, err := strconv.Atoi(loaded.answer)
+	if err == nil {
+		_, err = t.ask(ctx, request{op: opSize}, n+opening)
+	}
+	if err == nil {
+		err = t.verify(ctx, getCall, scattered(max(1, n)), sampled)
+	}
+	return float64(n) / 1e3 / loaded.took.Seconds(), err
 }
 
-func storage(memory bool) string {
-	if memory {
-		return "memory"
-	}
-	return "fsync"
-}
-
-func puts(ctx context.Context, l *lab) error {
-	for _, memory := range []bool{false, true} {
-		err := l.withSales(ctx, memory, func(_ *grid, c *sales) error {
-			return l.repeat(ctx, func() error {
-				return l.together("put, 64 callers, "+storage(memory), l.scaled(500), func(id int) error {
-					_, err := c.Put(ctx, id, tasks.NewSale(id))
-					return err
-				})
-			})
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func bulkLoad(ctx context.Context, l *lab) error {
-	for _, memory := range []bool{false, true} {
-		err := l.withSales(ctx, memory, func(g *grid, c *sales) error {
-			return l.repeat(ctx, func() error {
-				n := l.scaled(300_000)
-				took, err := load(ctx, c, n)
-				if err != nil {
-					return err
-				}
-				l.record("bulk load, "+storage(memory), "k records/s", float64(n)/1e3/took.Seconds())
-				return g.client.Caches().Clear(ctx, "sales")
-			})
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func reads(ctx context.Context, l *lab) error {
-	return l.withSales(ctx, false, func(g *grid, c *sales) error {
-		n := l.scaled(100_000)
-		if _, err := load(ctx, c, n); err != nil {
-			return err
-		}
-		get := func(int) error {
-			id := rand.IntN(n)
-			got, err := c.Get(ctx, id)
-			return expect(got, tasks.NewSale(id), err)
-		}
-		call := func(int) error {
-			id := rand.IntN(n)
-			got, err := client.CallNear(ctx, g.plugin, tasks.Customer, "sales", id, id)
-			return expect(got, tasks.NewSale(id).Customer, err)
-		}
-		return l.repeat(ctx, func() error {
-			return errors.Join(
-				l.alone("get, median of one caller", l.scaled(3000), get),
-				l.together("get, 64 callers", l.scaled(2000), get),
-				l.alone("call next to a record, median of one caller", l.scaled(3000), call),
-				l.together("call next to a record, 64 callers", l.scaled(500), call),
-			)
+func scan(ctx context.Context, t *trial) error {
+	n := t.scaled(1_000_000)
+	want := byRegion(newSales(n))
+	return t.withCache(ctx, opScan, n, func() error {
+		return t.measure(ctx, scanRow, opScan, func(way string) (float64, error) {
+			seconds, err := t.ask(ctx, request{op: opScan, way: way}, want)
+			return float64(n) / 1e6 / seconds, err
 		})
 	})
 }
 
-func scan(ctx context.Context, l *lab) error {
-	return l.withSales(ctx, false, func(g *grid, c *sales) error {
+// footprint weighs fresh nodes that hold records.
+func footprint(ctx context.Context, l *lab) error {
+	return l.withGrid(ctx, onDisk, func(t *trial, g *grid) error {
 		n := l.scaled(1_000_000)
-		took, err := load(ctx, c, n)
-		if err != nil {
-			return err
-		}
-		l.record("bulk load of the records to scan", "k records/s", float64(n)/1e3/took.Seconds())
-		want := map[int]int{}
-		for id := range n {
-			sale := tasks.NewSale(id)
-			want[sale.Region] += sale.Quantity
-		}
-		return l.repeat(ctx, func() error {
-			began, got := time.Now(), map[int]int{}
-			run, err := client.SubmitRows(ctx, g.plugin, tasks.Quantities, client.From("cache:sales"))
-			if err != nil {
-				return err
-			}
-			for row, err := range run.Rows(ctx) {
-				if got[row.Key] = row.Value; err != nil {
-					return err
-				}
-			}
-			l.record("collocated scan and group-by", "M records/s", float64(n)/1e6/time.Since(began).Seconds())
-			mib, err := resident(g.Nodes[0].Home)
-			l.record("memory of a node with those records", "bytes a record", mib*(1<<20)/float64(n))
-			return expect(fmt.Sprint(got), fmt.Sprint(want), err)
+		return t.withCache(ctx, opScan, n, func() error {
+			_, askErr := t.ask(ctx, request{op: opScan}, byRegion(newSales(n)))
+			mib, err := g.resident()
+			l.record("memory of a node with records", "bytes a record", mib*(1<<20)/float64(n))
+			return errors.Join(askErr, err)
 		})
 	})
 }

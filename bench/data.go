@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/grid/grid/internal/artifact"
 	"github.com/grid/grid/internal/output"
 )
 
@@ -52,13 +51,28 @@ func (l *lab) sample(name string, size int, generate generator) (s sample, err e
 	return s, nil
 }
 
-// check compares an output file with the answer, and removes it.
+// check compares an output with the answer, and removes it. It is a file, or a folder of parts as Spark writes.
 func (s sample) check(path string) error {
-	got, err := artifact.Hash(path)
-	if err == nil && got != s.answer {
-		return fmt.Errorf("the output for %s is wrong", s.path)
+	defer os.RemoveAll(path) //nolint:errcheck // temporary
+	parts, _ := filepath.Glob(filepath.Join(path, "part-*"))
+	if len(parts) == 0 {
+		parts = []string{path}
 	}
-	return errors.Join(err, os.Remove(path))
+	sum := sha256.New()
+	for _, part := range parts {
+		f, err := os.Open(part)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(sum, f)
+		if err := errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+	}
+	if fmt.Sprintf("%x", sum.Sum(nil)) != s.answer {
+		return fmt.Errorf("%w for %s", errWrong, filepath.Base(s.path))
+	}
+	return nil
 }
 
 // put ignores the error, which a bufio.Writer keeps for Flush.

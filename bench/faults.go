@@ -17,35 +17,9 @@ import (
 	"github.com/grid/grid/job"
 )
 
-// failover kills a compute-only node beside three others halfway through a run, and compares the run
-// with one that has only those three from there on.
-func failover(ctx context.Context, l *lab) error {
-	naps := tasks.Naps{Jobs: l.scaled(300), Each: 100 * time.Millisecond}
-	return l.withPlugin(ctx, func(g *grid) error {
-		return l.repeat(ctx, func() error {
-			victim, err := g.Add("--compute-only")
-			if err != nil {
-				return err
-			}
-			var whole time.Duration
-			for range 2 { // the first has it fetch the plugin
-				if whole, err = nap(ctx, g.plugin, naps); err != nil {
-					return err
-				}
-			}
-			killed := make(chan struct{})
-			time.AfterFunc(whole/2, func() { victim.Kill(); close(killed) })
-			took, err := nap(ctx, g.plugin, naps)
-			<-killed
-			l.record("time added by kill -9, beyond the lost slots", "s", (took - whole/2 - whole/2*4/3).Seconds())
-			return err
-		})
-	})
-}
-
 // recovery times how long one of three nodes is missed, by its jobs and by writers to its partitions.
 func recovery(ctx context.Context, l *lab) error {
-	return l.withSales(ctx, false, func(g *grid, c *sales) error {
+	return l.withSales(ctx, func(g *grid, c *sales) error {
 		victim := g.Nodes[2]
 		return l.repeat(ctx, func() error {
 			return cmp.Or(
@@ -106,7 +80,7 @@ func awaitCalm(ctx context.Context, g *grid) error {
 // saturation counts the jobs that are taken from a live node while every slot spins and writers
 // keep the nodes themselves busy.
 func saturation(ctx context.Context, l *lab) error {
-	return l.withSales(ctx, false, func(g *grid, c *sales) error {
+	return l.withSales(ctx, func(g *grid, c *sales) error {
 		return l.repeat(ctx, func() error {
 			stop, naps := keepWriting(ctx, c, 64, 0), tasks.Naps{Jobs: l.scaled(60), Each: 2 * time.Second}
 			var final job.Run

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,16 +12,26 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/grid/grid/bench/results"
 	"github.com/grid/grid/internal/testbed"
+)
+
+var (
+	startRow     = results.Row{Name: "start to first result", Unit: "ms", Lower: true, Target: 10}
+	wordCountRow = results.Row{Name: "word count", Unit: "MB/s", Target: 4}
+	sortRow      = results.Row{Name: "sort", Unit: "M records/s", Target: 2}
+	weatherRow   = results.Row{Name: "min, mean and max by key", Unit: "M lines/s", Target: 4}
+	datasetRow   = results.Row{Name: "word count of a stored dataset", Unit: "MB/s", Target: 3}
 )
 
 // submit times a whole gridctl submit, from a source to a text file, and checks the file.
 func (l *lab) submit(command func(...string) *exec.Cmd, plugin, source string, s sample) (seconds float64, err error) {
 	out := filepath.Join(l.temp, "out.txt")
-	if _, seconds, err = timed(command("submit", l.bin.Path(plugin), "--input", source, "--output", out)); err != nil {
+	took, err := timed(command("submit", l.bin.Path(plugin), "--input", source, "--output", out))
+	if err != nil {
 		return 0, err
 	}
-	return seconds, s.check(out)
+	return took.Seconds(), s.check(out)
 }
 
 // withEmptyHome gives use commands on a home folder with no node, and ends the one that they start.
@@ -45,87 +56,98 @@ func stopBackground(home string) error {
 	})
 }
 
-// cold records a rate for the whole command, with the start of the node and the deployment in it.
-func (l *lab) cold(ctx context.Context, name, unit, plugin string, s sample, amount float64) error {
-	return l.repeat(ctx, func() error {
-		return l.withEmptyHome(func(_ string, command func(...string) *exec.Cmd) error {
-			seconds, err := l.submit(command, plugin, s.path, s)
-			l.record(name, unit, amount/seconds)
-			return err
-		})
-	})
-}
-
-func start(ctx context.Context, l *lab) error {
-	s, err := l.sample("words", 10_000, zipfWords)
-	if err != nil {
-		return err
-	}
-	err = l.repeat(ctx, func() error {
-		return l.withEmptyHome(func(home string, command func(...string) *exec.Cmd) error {
-			first := func(name string) error {
-				seconds, err := l.submit(command, "wordcount", s.path, s)
-				l.record("first result, "+name, "ms", seconds*1000)
-				return err
-			}
-			return errors.Join(first("empty home folder"), stopBackground(home), first("node stopped"), first("node running"))
-		})
-	})
-	if err != nil {
-		return err
-	}
-	return l.withCluster(3, func(c *testbed.Cluster) error {
-		for _, n := range c.Nodes {
-			mib, err := resident(n.Home)
-			if l.record("idle memory of a node of three", "MiB", mib); err != nil {
-				return err
-			}
+// measureFile takes a row from an op that writes a file. Its figure is the amount a second, or milliseconds.
+func (t *trial) measureFile(ctx context.Context, row results.Row, o op, s sample, amount float64) error {
+	out := filepath.Join(t.temp, "out.txt")
+	return t.measure(ctx, row, o, func(way string) (float64, error) {
+		reply, err := t.do(ctx, request{op: o, way: way, input: s.path, output: out})
+		if err = cmp.Or(err, s.check(out)); row.Lower {
+			return reply.took.Seconds() * 1e3, err
 		}
-		return nil
+		return amount / reply.took.Seconds(), err
 	})
 }
 
-func wordCount(ctx context.Context, l *lab) error {
-	s, err := l.sample("words", l.scaled(500_000_000), zipfWords)
+func (l *lab) fewWords() (sample, error) { return l.sample("words", 10_000, zipfWords) }
+
+func (l *lab) manyWords() (sample, error) { return l.sample("words", l.scaled(500_000_000), zipfWords) }
+
+func firstResult(ctx context.Context, t *trial) error {
+	s, err := t.fewWords()
 	if err != nil {
 		return err
 	}
-	return l.cold(ctx, "word count", "MB/s", "wordcount", s, s.bytes/1e6)
+	return t.measureFile(ctx, startRow, opWordCount, s, 0)
 }
 
-func sortLines(ctx context.Context, l *lab) error {
-	lines := l.scaled(5_000_000)
-	s, err := l.sample("lines", lines, randomLines)
+// restart times the first result on a home folder that has the plugin.
+func restart(ctx context.Context, l *lab) error {
+	s, err := l.fewWords()
 	if err != nil {
 		return err
 	}
-	return l.cold(ctx, "sort", "M records/s", "sort", s, float64(lines)/1e6)
-}
-
-func weather(ctx context.Context, l *lab) error {
-	lines := l.scaled(50_000_000)
-	s, err := l.sample("measurements", lines, measurements)
-	if err != nil {
-		return err
-	}
-	return l.cold(ctx, "min, mean and max", "M lines/s", "weather", s, float64(lines)/1e6)
-}
-
-func datasetWordCount(ctx context.Context, l *lab) error {
-	s, err := l.sample("words", l.scaled(500_000_000), zipfWords)
-	if err != nil {
-		return err
-	}
-	return l.withCluster(3, func(c *testbed.Cluster) error {
-		return l.repeat(ctx, func() error {
-			_, seconds, err := timed(c.Command("dataset", "put", "words", s.path))
-			if err != nil {
-				return err
-			}
-			l.record("dataset put, three nodes", "MB/s", s.bytes/1e6/seconds)
-			seconds, err = l.submit(c.Command, "wordcount", "dataset:words", s)
-			l.record("word count of a dataset, three nodes", "MB/s", s.bytes/1e6/seconds)
+	return l.withEmptyHome(func(home string, command func(...string) *exec.Cmd) error {
+		if _, err := l.submit(command, "wordcount", s.path, s); err != nil {
 			return err
+		}
+		first := func(name string) error {
+			seconds, err := l.submit(command, "wordcount", s.path, s)
+			l.record("first result, "+name, "ms", seconds*1000)
+			return err
+		}
+		return l.repeat(ctx, func() error { return errors.Join(stopBackground(home), first("node stopped"), first("node running")) })
+	})
+}
+
+func wordCount(ctx context.Context, t *trial) error {
+	s, err := t.manyWords()
+	if err != nil {
+		return err
+	}
+	return t.measureFile(ctx, wordCountRow, opWordCount, s, s.bytes/1e6)
+}
+
+func sortLines(ctx context.Context, t *trial) error {
+	lines := t.scaled(5_000_000)
+	s, err := t.sample("lines", lines, randomLines)
+	if err != nil {
+		return err
+	}
+	return t.measureFile(ctx, sortRow, opSort, s, float64(lines)/1e6)
+}
+
+func weather(ctx context.Context, t *trial) error {
+	lines := t.scaled(50_000_000)
+	s, err := t.sample("measurements", lines, measurements)
+	if err != nil {
+		return err
+	}
+	return t.measureFile(ctx, weatherRow, opWeather, s, float64(lines)/1e6)
+}
+
+func datasetWordCount(ctx context.Context, t *trial) error {
+	s, err := t.manyWords()
+	if err == nil {
+		err = t.tell(ctx, request{op: opStore, input: s.path})
+	}
+	if err != nil {
+		return err
+	}
+	return t.measureFile(ctx, datasetRow, opCount, s, s.bytes/1e6)
+}
+
+func storeDataset(ctx context.Context, l *lab) error {
+	s, err := l.manyWords()
+	if err != nil {
+		return err
+	}
+	return l.withGrid(ctx, onDisk, func(t *trial, g *grid) error {
+		return t.take(ctx, results.Row{Name: "storing a dataset", Unit: "MB/s"}, func() (float64, error) {
+			stored, err := t.do(ctx, request{op: opStore, input: s.path})
+			if err == nil {
+				_, err = l.submit(g.Command, "wordcount", "dataset:words", s)
+			}
+			return s.bytes / 1e6 / stored.took.Seconds(), err
 		})
 	})
 }

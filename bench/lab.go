@@ -1,42 +1,108 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
+	"path/filepath"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/grid/grid/bench/results"
+	"github.com/grid/grid/internal/output"
 	"github.com/grid/grid/internal/testbed"
 )
 
-// A lab is what the workloads share: programs, folders and the figures so far.
+// A lab is what the workloads share: settings, programs, folders and the results so far.
 type lab struct {
-	rounds int
-	scale  float64
-	data   string
-	temp   string
-	bin    testbed.Bin
+	rounds     int
+	scale      float64
+	span, warm time.Duration
+	data, out  string
 
+	temp      string
+	bin       testbed.Bin
 	nodeFlags []string // where a workload cannot do with the defaults
 
-	figures []*figure
+	results  *results.Results
+	failures error
 }
 
-type figure struct {
-	name, unit string
-	values     []float64
-}
-
-func (l *lab) record(name, unit string, value float64) {
-	i := slices.IndexFunc(l.figures, func(f *figure) bool { return f.name == name })
-	if i < 0 {
-		i, l.figures = len(l.figures), append(l.figures, &figure{name: name, unit: unit})
+// run returns an error only if it cannot begin. Later ones go into the failures, and it carries on.
+func (l *lab) run(ctx context.Context, p plan) (err error) {
+	if l.rounds < 1 || !(l.scale > 0) || l.span <= 0 {
+		return errors.New("-rounds, -scale and -span must be above 0")
 	}
-	l.figures[i].values = append(l.figures[i].values, value)
+	if l.temp, err = os.MkdirTemp("", "grid-bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(l.temp) //nolint:errcheck // temporary
+	if err := l.prepare(ctx, p.peers); err != nil {
+		return err
+	}
+	systems := []system{l.gridSystem()}
+	for _, peer := range p.peers {
+		systems = append(systems, l.peerSystem(peer))
+	}
+	l.hold(ctx, p.contests, systems)
+	for _, s := range p.solos {
+		if ctx.Err() == nil {
+			l.runSolo(ctx, s)
+		}
+	}
+	return nil
+}
+
+func (l *lab) prepare(ctx context.Context, peers []peer) (err error) {
+	l.results = &results.Results{Began: time.Now(), Machine: thisMachine(), Scale: l.scale, Versions: map[string]string{results.Grid: gridVersion()}}
+	l.out = cmp.Or(l.out, filepath.Join(l.data, l.results.Began.Format("results-20060102-150405.json")))
+	if l.data, err = filepath.Abs(l.data); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.MkdirAll(l.logs(), 0o755), output.CheckFile(l.out)); err != nil {
+		return err
+	}
+	if len(peers) > 0 {
+		if err := buildPeers(ctx, peers); err != nil {
+			return err
+		}
+	}
+	l.bin, err = testbed.Build(l.temp, nil, "bench/plugin", "examples/wordcount", "examples/sort", "examples/weather", "examples/topwords", "examples/join")
+	return err
+}
+
+// runSolo marks all the figures of a workload that fails, since it may have recorded a round before it checked it.
+func (l *lab) runSolo(ctx context.Context, s solo) {
+	fmt.Fprintln(os.Stderr, s.name)
+	earlier := len(l.results.Figures)
+	if err := s.run(ctx, l); err != nil {
+		l.fail(fmt.Errorf("%s: %w", s.name, err))
+		for _, f := range l.results.Figures[earlier:] {
+			*f.Series[0] = results.Series{System: results.Grid, Error: err.Error()}
+		}
+	}
+	l.save()
+}
+
+func (l *lab) logs() string { return filepath.Join(l.data, "logs") }
+
+func (l *lab) fail(err error) {
+	fmt.Fprintln(os.Stderr, err)
+	l.failures = errors.Join(l.failures, err)
+}
+
+func (l *lab) save() {
+	if err := output.WriteFile(l.out, l.results.WriteJSON); err != nil {
+		l.fail(err)
+	}
+}
+
+// record adds a round to a figure of Grid alone.
+func (l *lab) record(name, unit string, value float64) {
+	series := l.results.Series(results.Row{Name: name, Unit: unit}, results.Grid)
+	series.Values = append(series.Values, value)
 }
 
 func (l *lab) scaled(n int) int { return max(1, int(float64(n)*l.scale)) }
@@ -53,71 +119,16 @@ func (l *lab) repeat(ctx context.Context, round func() error) error {
 	return nil
 }
 
-// alone records the median time of n calls, one after the other.
-func (l *lab) alone(name string, n int, call func(i int) error) error {
-	times := make([]time.Duration, n)
-	for i := range times {
-		began := time.Now()
-		if err := call(i); err != nil {
-			return err
-		}
-		times[i] = time.Since(began)
-	}
-	slices.Sort(times)
-	l.record(name, "µs", float64(times[n/2].Nanoseconds())/1e3)
-	return nil
-}
-
-// together records the rate of 64 callers that each make n calls, numbered throughout.
-func (l *lab) together(name string, n int, call func(i int) error) error {
-	const callers = 64
-	var g errgroup.Group
+// timed runs a command, and returns how long it took.
+func timed(cmd *exec.Cmd) (time.Duration, error) {
 	began := time.Now()
-	for caller := range callers {
-		g.Go(func() (err error) {
-			for i := 0; i < n && err == nil; i++ {
-				err = call(caller*n + i)
-			}
-			return err
-		})
-	}
-	err := g.Wait()
-	l.record(name, "k/s", float64(callers*n)/1e3/time.Since(began).Seconds())
-	return err
+	_, err := testbed.Output(cmd)
+	return time.Since(began), err
 }
 
-func expect[T comparable](got, want T, err error) error {
-	if err == nil && got != want {
-		return fmt.Errorf("got %v, want %v", got, want)
-	}
-	return err
-}
-
-// withCluster runs a fresh cluster of n nodes for the duration of use.
-func (l *lab) withCluster(n int, use func(*testbed.Cluster) error) error {
-	dir, err := os.MkdirTemp(l.temp, "cluster")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // temporary
-	c, err := testbed.Start(l.bin, dir, slices.Repeat([][]string{l.nodeFlags}, n)...)
-	if err != nil {
-		return err
-	}
-	defer c.Stop()
-	return use(c)
-}
-
-// timed runs a command, and returns its output and how many seconds it took.
-func timed(cmd *exec.Cmd) (stdout string, seconds float64, err error) {
-	began := time.Now()
-	stdout, err = testbed.Output(cmd)
-	return stdout, time.Since(began).Seconds(), err
-}
-
-// resident returns the memory, in MiB, of the node on a home folder and of its task processes.
-func resident(home string) (float64, error) {
-	processes, err := testbed.Processes(home)
+// resident returns the memory, in MiB, of the processes that work in a folder, such as a node and its task processes.
+func resident(folder string) (float64, error) {
+	processes, err := testbed.Processes(folder)
 	var bytes int64
 	for _, p := range processes {
 		bytes += p.Resident

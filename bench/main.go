@@ -1,64 +1,46 @@
-// Bench times Grid through its command line and client, on default settings, and checks each answer.
+// Bench times Grid on its default settings, alone or side by side with Apache Ignite, Hazelcast and
+// Spark, and checks each answer. docs/benchmark.md describes the method.
 //
 //	go run ./bench [flags] [WORKLOAD...]
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
-	"slices"
+	"strings"
+	"syscall"
+	"time"
 
+	"github.com/grid/grid/bench/results"
 	"github.com/grid/grid/internal/output"
-	"github.com/grid/grid/internal/testbed"
 )
 
-// A workload sets itself up, and then takes its figures once for each of the lab's rounds.
-type workload struct {
-	name string
-	run  func(context.Context, *lab) error
-	long bool // runs only when named
-}
-
-var workloads = []workload{
-	{name: "start", run: start},
-	{name: "wordcount", run: wordCount},
-	{name: "sort", run: sortLines},
-	{name: "weather", run: weather},
-	{name: "top", run: topWords},
-	{name: "join", run: joinFiles},
-	{name: "sorted", run: sortedValues},
-	{name: "flow", run: flowSteps},
-	{name: "dataset", run: datasetWordCount},
-	{name: "jobs", run: emptyJobs},
-	{name: "calls", run: calls},
-	{name: "put", run: puts},
-	{name: "load", run: bulkLoad},
-	{name: "get", run: reads},
-	{name: "scan", run: scan},
-	{name: "sql", run: sqlQueries},
-	{name: "sqljobs", run: sqlJobs},
-	{name: "failover", run: failover},
-	{name: "scale", run: scale, long: true},
-	{name: "recovery", run: recovery, long: true},
-	{name: "saturation", run: saturation, long: true},
-	{name: "soak", run: soak, long: true},
-	{name: "cron", run: schedules, long: true},
+type options struct {
+	peers, from   string
+	format, chart string
 }
 
 func main() {
-	l := &lab{}
+	var l lab
+	var o options
+	flag.StringVar(&o.peers, "peers", "", "peers to compare with, between commas: ignite, ignite-h2, hazelcast, spark")
 	flag.IntVar(&l.rounds, "rounds", 5, "timed rounds of each workload")
 	flag.Float64Var(&l.scale, "scale", 1, "multiplies the size of each workload")
-	flag.StringVar(&l.data, "data", "bench/data", "folder in which generated inputs are kept")
-	format := flag.String("format", "table", "table, json or csv")
+	flag.DurationVar(&l.span, "span", time.Second, "length of a round of calls")
+	flag.DurationVar(&l.warm, "warm", 25*time.Second, "time after which no further round of a warm-up begins")
+	flag.StringVar(&l.data, "data", "bench/data", "folder for generated inputs, results and the peers' logs")
+	flag.StringVar(&l.out, "out", "", "JSON `file` that gets the results as they come (default: a new one in the data folder)")
+	flag.StringVar(&o.from, "from", "", "measure nothing, and report these saved `files`, between commas")
+	flag.StringVar(&o.format, "format", "table", "table or json")
+	flag.StringVar(&o.chart, "chart", "", "SVG `file` to draw the ratios in")
 	flag.Parse()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, l, flag.Args(), *format)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, &l, o, flag.Args())
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -66,58 +48,39 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, l *lab, names []string, formatName string) error {
-	format, err := output.ParseFormat(formatName)
+func run(ctx context.Context, l *lab, o options, names []string) error {
+	if err := among("format", []string{o.format}, []string{"table", "json"}); err != nil {
+		return err
+	}
+	if o.from != "" {
+		saved, err := results.Read(list(o.from)...)
+		if err != nil {
+			return err
+		}
+		return o.report(saved)
+	}
+	p, err := choose(names, list(o.peers))
 	if err != nil {
 		return err
 	}
-	chosen, err := choose(names)
-	if err != nil {
+	if err := l.run(ctx, p); err != nil {
 		return err
 	}
-	if l.temp, err = os.MkdirTemp("", "grid-bench"); err != nil {
+	fmt.Fprintln(os.Stderr, "The results are in", l.out)
+	return errors.Join(o.report(l.results), l.failures, context.Cause(ctx))
+}
+
+func (o options) report(r *results.Results) error {
+	write := r.WriteTable
+	if o.format == "json" {
+		write = r.WriteJSON
+	}
+	if err := write(os.Stdout); err != nil || o.chart == "" {
 		return err
 	}
-	defer os.RemoveAll(l.temp) //nolint:errcheck // temporary
-	if l.bin, err = testbed.Build(l.temp, nil, "bench/plugin", "examples/wordcount", "examples/sort", "examples/weather", "examples/topwords", "examples/join"); err != nil {
-		return err
-	}
-	for _, w := range chosen {
-		fmt.Fprintln(os.Stderr, w.name)
-		if err := w.run(ctx, l); err != nil {
-			return fmt.Errorf("%s: %w", w.name, err)
-		}
-	}
-	return output.Write(os.Stdout, output.Of(summarize(l.figures)), output.Options{Format: format})
+	return output.WriteFile(o.chart, r.WriteChart)
 }
 
-func choose(names []string) (chosen []workload, err error) {
-	if len(names) == 0 {
-		return slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return w.long }), nil
-	}
-	for _, name := range names {
-		i := slices.IndexFunc(workloads, func(w workload) bool { return w.name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("no workload %q; see docs/performance.md", name)
-		}
-		chosen = append(chosen, workloads[i])
-	}
-	return chosen, nil
-}
-
-type summary struct {
-	Figure string  `json:"figure"`
-	Median float64 `json:"median"`
-	Min    float64 `json:"min"`
-	Max    float64 `json:"max"`
-	Unit   string  `json:"unit"`
-}
-
-func summarize(figures []*figure) (rows []summary) {
-	for _, f := range figures {
-		values := slices.Sorted(slices.Values(f.values))
-		at := func(i int) float64 { return math.Round(values[i]*100) / 100 }
-		rows = append(rows, summary{f.name, at(len(values) / 2), at(0), at(len(values) - 1), f.unit})
-	}
-	return rows
+func list(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }

@@ -21,8 +21,8 @@ func (l *lab) bounded(ctx context.Context, name string, s sample, args ...string
 	return l.repeat(ctx, func() error {
 		return l.withEmptyHome(func(home string, command func(...string) *exec.Cmd) error {
 			peak := watchMemory(home)
-			_, seconds, err := timed(command(slices.Concat([]string{"submit", "--output", out}, args)...))
-			l.record(name, "s", seconds)
+			took, err := timed(command(slices.Concat([]string{"submit", "--output", out}, args)...))
+			l.record(name, "s", took.Seconds())
 			if l.record(name+": peak memory", "MiB", peak()); err != nil {
 				return err
 			}
@@ -33,7 +33,7 @@ func (l *lab) bounded(ctx context.Context, name string, s sample, args ...string
 
 // topWords alternates with the word count under it, so that both meet the same noise.
 func topWords(ctx context.Context, l *lab) error {
-	all, err := l.sample("words", l.scaled(500_000_000), zipfWords)
+	all, err := l.manyWords()
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ const (
 func soak(ctx context.Context, l *lab) error {
 	l.nodeFlags = []string{"--retention", "1m"}
 	defer func() { l.nodeFlags = nil }()
-	return l.withSales(ctx, false, func(g *grid, c *sales) error {
+	return l.withSales(ctx, func(g *grid, c *sales) error {
 		ctx, stop := context.WithCancel(ctx)
 		defer stop()
 		chores, running := errgroup.WithContext(ctx)

@@ -54,18 +54,9 @@ func sqlJobs(ctx context.Context, l *lab) error {
 	})
 }
 
-func (in *intake) exec(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if _, err := in.client.Caches().Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (in *intake) round(ctx context.Context) error {
 	loader, err := in.measure(ctx, "bulk loader", func(c *sales) error {
-		_, err := load(ctx, c, in.n)
+		_, err := load(ctx, c, in.n, forever)
 		return err
 	})
 	if err != nil {
