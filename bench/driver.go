@@ -58,13 +58,14 @@ const (
 	opNaps op = "naps" // count jobs that sleep for each; how many ran
 
 	opCreate op = "create" // the cache of sales, for the op in text
-	opDrop   op = "drop"   // all caches and tables
+	opDrop   op = "drop"   // what create or stock has made
 	opLoad   op = "load"   // the sales from 0, until count or span is reached; how many
 	opSize   op = "size"   // how many sales there are
 	opScan   op = "scan"   // their quantities by region, as rows
 
 	opStock op = "stock" // tables with count sales and all customers
 	opQuery op = "query" // the rows of text
+	opJoin  op = "join"  // the same, where the planner may need a hint
 
 	// These make the request's calls, and answer with a tally. Those of SQL run text.
 	opGet     op = "get"

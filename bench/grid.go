@@ -141,7 +141,7 @@ func (g *grid) answer(ctx context.Context, r request) (any, error) {
 		return g.scan(ctx)
 	case opStock:
 		return nil, g.stock(ctx, r.count)
-	case opQuery:
+	case opQuery, opJoin:
 		return g.query(ctx, r.text)
 	}
 	return makeCalls(r, func(key int) (int64, error) { return g.call(ctx, r, key) })

@@ -31,7 +31,7 @@ func main() {
 	flag.IntVar(&l.rounds, "rounds", 5, "timed rounds of each workload")
 	flag.Float64Var(&l.scale, "scale", 1, "multiplies the size of each workload")
 	flag.DurationVar(&l.span, "span", time.Second, "length of a round of calls")
-	flag.DurationVar(&l.warm, "warm", 25*time.Second, "time after which no further round of a warm-up begins")
+	flag.DurationVar(&l.warm, "warm", 40*time.Second, "time after which no further round of a warm-up begins")
 	flag.StringVar(&l.data, "data", "bench/data", "folder for generated inputs, results and the peers' logs")
 	flag.StringVar(&l.out, "out", "", "JSON `file` that gets the results as they come (default: a new one in the data folder)")
 	flag.StringVar(&o.from, "from", "", "measure nothing, and report these saved `files`, between commas")

@@ -142,7 +142,7 @@ func port(address string) string {
 // options suit the JVM to what is measured: a quick start and little memory, or else speed.
 func (d *peerDriver) options(role string) []string {
 	options := []string{"-XX:+IgnoreUnrecognizedVMOptions", "-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true",
-		"-DIGNITE_UPDATE_NOTIFIER=false", "-DIGNITE_LOCAL_HOST=127.0.0.1", "-DIGNITE_MBEANS_DISABLED=true",
+		"-DIGNITE_UPDATE_NOTIFIER=false", "-DIGNITE_LOCAL_HOST=127.0.0.1",
 		"--add-modules=java.se", "--add-opens=java.management/sun.management=ALL-UNNAMED",
 		"--add-opens=java.management/com.sun.jmx.mbeanserver=ALL-UNNAMED", "--add-opens=java.sql/java.sql=ALL-UNNAMED",
 		"--add-opens=jdk.management/com.sun.management.internal=ALL-UNNAMED"}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/grid/grid/bench/results"
 	"github.com/grid/grid/bench/tasks"
@@ -101,9 +102,12 @@ func sqlReports(ctx context.Context, t *trial) error {
 	model := newSales(t.scaled(1_000_000))
 	return t.withTables(ctx, len(model), func() (err error) {
 		for _, r := range reports {
-			want := r.answer(model)
-			err = errors.Join(err, t.measure(ctx, r.row(), opQuery, func(way string) (float64, error) {
-				seconds, err := t.ask(ctx, request{op: opQuery, way: way, text: r.query, distributed: r.distributed}, want)
+			o, want := opQuery, r.answer(model)
+			if strings.Contains(r.query, " JOIN ") {
+				o = opJoin
+			}
+			err = errors.Join(err, t.measure(ctx, r.row(), o, func(way string) (float64, error) {
+				seconds, err := t.ask(ctx, request{op: o, way: way, text: r.query, distributed: r.distributed}, want)
 				return seconds * 1e3, err
 			}))
 		}

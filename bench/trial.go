@@ -110,38 +110,31 @@ func (t *trial) tell(ctx context.Context, r request) error {
 
 // measure warms the system in each way that it has for an op, and takes the rounds in the fastest.
 func (t *trial) measure(ctx context.Context, row results.Row, o op, r round) error {
-	series := t.results.Series(row, t.system)
+	var taken results.Series
 	ways, err := t.do(ctx, request{op: opWays, text: string(o)})
 	if err == nil {
-		series.Way, series.WarmUps, err = warming{3 * t.span, t.warm}.run(row, strings.Split(ways.answer, ","), r)
+		taken, err = schedule{3 * t.span, t.warm, t.rounds}.run(row, strings.Split(ways.answer, ","), r)
 	}
-	if err != nil {
-		return t.conclude(ctx, row, nil, err)
-	}
-	return t.take(ctx, row, func() (float64, error) { return r(series.Way) })
+	return t.conclude(ctx, row, taken, err)
 }
 
 // take takes the rounds with no warm-up.
 func (t *trial) take(ctx context.Context, row results.Row, round func() (float64, error)) error {
-	var values []float64
-	err := t.repeat(ctx, func() error {
-		value, err := round()
-		values = append(values, value)
-		return err
-	})
-	return t.conclude(ctx, row, values, err)
+	values, err := collect(t.rounds, round)
+	return t.conclude(ctx, row, results.Series{Values: values}, err)
 }
 
 // conclude saves a row's outcome. One that was interrupted has none.
-func (t *trial) conclude(ctx context.Context, row results.Row, values []float64, err error) error {
-	series := t.results.Series(row, t.system)
-	if err == nil {
-		series.Values = values
-	} else if ctx.Err() == nil {
-		series.Error = err.Error()
+func (t *trial) conclude(ctx context.Context, row results.Row, taken results.Series, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
+	if taken.System = t.system; err != nil {
+		taken.Error = err.Error()
+	}
+	*t.results.Series(row, t.system) = taken
 	t.save()
-	fmt.Fprintf(os.Stderr, "%-10s %s, %s: %s\n", t.system, row.Name, row.Unit, series)
+	fmt.Fprintf(os.Stderr, "%-10s %s, %s: %s\n", t.system, row.Name, row.Unit, &taken)
 	return err
 }
 

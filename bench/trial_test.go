@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,24 +13,31 @@ import (
 	"github.com/grid/grid/bench/results"
 )
 
-func TestWarming(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		made := map[string]float64{}
-		fastest, got, err := warming{patience: 3 * time.Second, limit: 20 * time.Second}.run(results.Row{}, []string{"flat", "late", "slow", "endless"},
-			func(way string) (float64, error) {
+func TestSchedule(t *testing.T) {
+	curves := map[string]func(round float64) float64{
+		"flat":    func(float64) float64 { return 50 },
+		"late":    func(n float64) float64 { return min(100, 20*n) },
+		"slow":    func(n float64) float64 { return n },
+		"paused":  func(n float64) float64 { return min(20, max(10, 10*(n-4))) },
+		"endless": func(n float64) float64 { return 10 * n },
+	}
+	for ways, want := range map[string]string{
+		"flat late slow": "late [100 100 100] [{flat 4 4 50 true} {late 8 8 100 true} {slow 3 3 3 false}]",
+		"paused":         "paused [20 20 20] [{paused 7 7 20 true}]",
+		"endless":        "endless [210 220 230] [{endless 20 20 200 false}]",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			made := map[string]float64{}
+			taken, err := schedule{3 * time.Second, 20 * time.Second, 3}.run(results.Row{}, strings.Fields(ways), func(way string) (float64, error) {
 				time.Sleep(time.Second)
 				made[way]++
-				n := made[way]
-				return map[string]float64{"flat": 50, "late": min(100, 20*n), "slow": n, "endless": 40 + 4*n}[way], nil
+				return curves[way](made[way]), nil
 			})
-		want := []results.WarmUp{
-			{Way: "flat", Rounds: 4, Best: 50, Level: true}, {Way: "late", Rounds: 8, Best: 100, Level: true},
-			{Way: "slow", Rounds: 3, Best: 3}, {Way: "endless", Rounds: 20, Best: 120},
-		}
-		if err != nil || fastest != "endless" || !slices.Equal(got, want) {
-			t.Errorf("got %q, %+v, %v", fastest, got, err)
-		}
-	})
+			if got := fmt.Sprintf("%s %v %v", taken.Way, taken.Values, taken.WarmUps); err != nil || got != want {
+				t.Errorf("got %s, %v; want %s", got, err, want)
+			}
+		})
+	}
 }
 
 // A store is a system whose gets are answered by a function.

@@ -9,7 +9,8 @@ type Spread struct {
 	Max    float64 `json:"max"`
 }
 
-func spreadOf(values []float64) Spread {
+// SpreadOf needs at least one value.
+func SpreadOf(values []float64) Spread {
 	v := slices.Sorted(slices.Values(values))
 	return Spread{(v[(len(v)-1)/2] + v[len(v)/2]) / 2, v[0], v[len(v)-1]}
 }
@@ -60,7 +61,7 @@ func (f *Figure) Compare() (c Comparison) {
 }
 
 func (f *Figure) ratio(grid, peer *Series) Spread {
-	above, below := spreadOf(grid.Values), spreadOf(peer.Values)
+	above, below := SpreadOf(grid.Values), SpreadOf(peer.Values)
 	if f.Lower {
 		above, below = below, above
 	}

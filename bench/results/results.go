@@ -62,10 +62,11 @@ type Series struct {
 
 // A WarmUp is the untimed rounds of one way in which a system can do the work.
 type WarmUp struct {
-	Way    string  `json:"way,omitempty"`
-	Rounds int     `json:"rounds"`
-	Best   float64 `json:"best"`
-	Level  bool    `json:"level"`
+	Way     string  `json:"way,omitempty"`
+	Rounds  int     `json:"rounds"`
+	Seconds float64 `json:"seconds"`
+	Best    float64 `json:"best"`
+	Level   bool    `json:"level"`
 }
 
 // Series returns a system's rounds of a row, adding whichever is missing.

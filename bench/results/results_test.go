@@ -72,8 +72,8 @@ func TestTableFromSavedResults(t *testing.T) {
 | get    | k/s  | 1000 (900–1200)     | 25.0 (25.0–25.0)    | failed | 40.0× (36.0–48.0)    | A       | 2×     | open    |
 | a < b  | s    | 0.500 (0.500–0.500) | 0.250 (0.250–0.250) |        | 0.500× (0.500–0.500) | A       | 1×     | slower  |
 
+- A was not yet level when its warm-up ended, at: a < b
 - B failed at "get": no answer
-- A was not yet level at "a < b" when its warm-up ended.
 `
 	if got := written(t, r.WriteTable); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)

@@ -68,14 +68,20 @@ func (f *Figure) cells(systems []string) []string {
 }
 
 func (r *Results) notes() (notes []string) {
-	for _, f := range r.Figures {
-		for _, s := range f.Series {
-			if s.Error != "" {
+	for _, system := range r.systems() {
+		var rising []string
+		for _, f := range r.Figures {
+			switch s := f.of(system); {
+			case s == nil:
+			case s.Error != "":
 				cause, _, _ := strings.Cut(s.Error, "\n")
-				notes = append(notes, fmt.Sprintf("- %s failed at %q: %s", title(s.System), f.Name, cause))
-			} else if slices.ContainsFunc(s.WarmUps, func(w WarmUp) bool { return w.Way == s.Way && !w.Level }) {
-				notes = append(notes, fmt.Sprintf("- %s was not yet level at %q when its warm-up ended.", title(s.System), f.Name))
+				notes = append(notes, fmt.Sprintf("- %s failed at %q: %s", title(system), f.Name, cause))
+			case slices.ContainsFunc(s.WarmUps, func(w WarmUp) bool { return w.Way == s.Way && !w.Level }):
+				rising = append(rising, f.Name)
 			}
+		}
+		if len(rising) > 0 {
+			notes = append(notes, fmt.Sprintf("- %s was not yet level when its warm-up ended, at: %s", title(system), strings.Join(rising, "; ")))
 		}
 	}
 	return notes
@@ -91,11 +97,15 @@ func (s *Series) String() string {
 	case len(s.Values) == 0:
 		return "not run"
 	}
-	return spreadOf(s.Values).text("")
+	return SpreadOf(s.Values).text("")
 }
 
 func (s Spread) text(unit string) string {
-	return fmt.Sprintf("%s%s (%s–%s)", digits(s.Median), unit, digits(s.Min), digits(s.Max))
+	to := "–"
+	if s.Min < 0 {
+		to = " to "
+	}
+	return fmt.Sprintf("%s%s (%s%s%s)", digits(s.Median), unit, digits(s.Min), to, digits(s.Max))
 }
 
 // digits keeps three significant ones, but all before the point and no more than three after it.

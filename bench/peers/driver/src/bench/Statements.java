@@ -13,6 +13,7 @@ public final class Statements {
 
     public static void add(Driver driver, String way, Engine engine) {
         driver.work("query", way, r -> Driver.rows(engine.run(r)));
+        driver.work("join", way, r -> Driver.rows(engine.run(r)));
         driver.work("by-key", way, r -> Callers.run(r, id -> digest(engine.run(r, id))));
         driver.work("by-index", way, r -> Callers.run(r, id -> digest(engine.run(r, Customer.of(id).name))));
         driver.work("insert", way, r -> Callers.run(r, id -> {

@@ -8,6 +8,8 @@ import com.hazelcast.sql.SqlResult;
 import com.hazelcast.sql.SqlRow;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 
 /** The SQL workloads. */
@@ -16,7 +18,11 @@ final class HazelcastTables {
         CREATE OR REPLACE MAPPING %s EXTERNAL NAME "%s" (%s) TYPE IMap
         OPTIONS ('keyFormat'='java', 'keyJavaClass'='%s', 'valueFormat'='java', 'valueJavaClass'='%s')""";
 
+    /** The planner joins a table by a lookup for each row, and anything else through a hash table. */
+    private static final String ALL_CUSTOMERS = "(SELECT __key, max(segment) AS segment FROM customers GROUP BY __key)";
+
     private final HazelcastInstance client;
+    private final Map<String, String> spelled = new ConcurrentHashMap<>();
 
     private HazelcastTables(HazelcastInstance client) {
         this.client = client;
@@ -25,7 +31,14 @@ final class HazelcastTables {
     static void addTo(Driver driver, HazelcastInstance client) {
         HazelcastTables tables = new HazelcastTables(client);
         driver.chore("stock", "", tables::stock);
-        Statements.add(driver, "SQL", (r, arguments) -> tables.run(r.text("text"), arguments));
+        Statements.add(driver, "SQL", (r, arguments) -> tables.run(tables.spell(r), arguments));
+        driver.work("join", "hash join", r -> Driver.rows(tables.run(tables.spell(r).replace("JOIN customers", "JOIN " + ALL_CUSTOMERS))));
+    }
+
+    /** A mapping cannot give its key another name, so a customer's id is __key. */
+    private String spell(Request request) {
+        return spelled.computeIfAbsent(request.text("text"),
+            text -> text.contains("sales") ? text.replace("p.id", "p.__key") : text.replaceAll("\\bid\\b", "__key"));
     }
 
     private List<List<Object>> run(String statement, Object... arguments) {
@@ -42,7 +55,7 @@ final class HazelcastTables {
 
     private void stock(Request request) {
         IMap<Long, Customer> customers = create("customers", Long.class, Customer.class,
-            "id BIGINT EXTERNAL NAME \"__key\", name VARCHAR, segment INTEGER");
+            "__key BIGINT, name VARCHAR, segment INTEGER");
         customers.addIndex(IndexType.HASH, "name");
         try (var buyers = new HazelcastLoader<>(customers);
              var sales = new HazelcastLoader<>(create("sales", SaleKey.class, Sale.class,

@@ -42,7 +42,7 @@ public final class IgniteDriver {
         driver.work("nodes", "", r -> ignite.cluster().forServers().nodes().size());
         driver.work("naps", "compute task", this::naps);
         driver.chore("create", "", r -> sales = ignite.createCache(IgniteSettings.cache(SALES)));
-        driver.chore("drop", "", r -> ignite.destroyCaches(ignite.cacheNames()));
+        driver.chore("drop", "", r -> ignite.destroyCache(SALES));
         driver.work("size", "", r -> sales.sizeLong());
         driver.work("load", "data streamer", this::load);
         driver.work("scan", "affinity calls", r -> scan());

@@ -10,9 +10,13 @@ import org.apache.ignite.cache.QueryIndex;
 import org.apache.ignite.cache.affinity.AffinityKeyMapped;
 import org.apache.ignite.cache.query.SqlFieldsQuery;
 
-/** The SQL workloads, on whichever engine is on the class path. */
+/**
+ * The SQL workloads, on whichever engine is on the class path. The tables stay for the next workload, since a client
+ * cannot unregister one that has a row cache.
+ */
 final class IgniteTables {
-    private static final String CUSTOMERS = "customers";
+    private static final String SALES = "SALES";
+    private static final String CUSTOMERS = "CUSTOMERS";
 
     private final Ignite ignite;
     private IgniteCache<?, ?> customers;
@@ -24,14 +28,18 @@ final class IgniteTables {
     static void addTo(Driver driver, Ignite ignite) {
         IgniteTables tables = new IgniteTables(ignite);
         driver.chore("stock", "", tables::stock);
-        Statements.add(driver, "SqlFieldsQuery", (r, arguments) -> tables.customers.query(new SqlFieldsQuery(r.text("text"))
-            .setDistributedJoins(Boolean.parseBoolean(r.text("distributed")))
-            .setArgs(arguments)).getAll());
+        Statements.add(driver, "SQL", (r, arguments) -> tables.run(r, new SqlFieldsQuery(r.text("text")).setArgs(arguments)));
+        driver.work("join", "in order, hashed if possible", r -> Driver.rows(tables.run(r,
+            new SqlFieldsQuery(r.text("text").replace("SELECT", "SELECT /*+ HASH_JOIN */")).setEnforceJoinOrder(true))));
+    }
+
+    private List<List<?>> run(Request request, SqlFieldsQuery query) {
+        return customers.query(query.setDistributedJoins(Boolean.parseBoolean(request.text("distributed")))).getAll();
     }
 
     private void stock(Request request) {
         create(new QueryEntity(SaleKey.class.getName(), Sale.class.getName())
-            .setTableName(IgniteDriver.SALES)
+            .setTableName(SALES)
             .addQueryField("id", Long.class.getName(), null)
             .addQueryField("customer", Long.class.getName(), null)
             .addQueryField("region", Integer.class.getName(), null)
@@ -46,7 +54,7 @@ final class IgniteTables {
             .addQueryField("segment", Integer.class.getName(), null)
             .setKeyFieldName("id")
             .setIndexes(List.of(new QueryIndex("name").setInlineSize(32))));
-        try (IgniteDataStreamer<SaleKey, Sale> sales = ignite.dataStreamer(IgniteDriver.SALES);
+        try (IgniteDataStreamer<SaleKey, Sale> sales = ignite.dataStreamer(SALES);
              IgniteDataStreamer<Long, Customer> buyers = ignite.dataStreamer(CUSTOMERS)) {
             Driver.feed(request, id -> {
                 Sale sale = Sale.of(id);
@@ -59,7 +67,7 @@ final class IgniteTables {
     }
 
     private IgniteCache<?, ?> create(QueryEntity table) {
-        return ignite.createCache(IgniteSettings.cache(table.getTableName())
+        return ignite.getOrCreateCache(IgniteSettings.cache(table.getTableName())
             .setSqlSchema("PUBLIC")
             .setSqlOnheapCacheEnabled(true)
             .setQueryEntities(List.of(table)));
