@@ -1,5 +1,6 @@
 package bench;
 
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 
@@ -21,8 +22,8 @@ public final class SparkDriver {
             .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
             .set("spark.shuffle.compress", "false")
             .set("spark.sql.shuffle.partitions", String.valueOf(Launch.CORES))
-            .set("spark.hadoop.fs.file.impl", "org.apache.hadoop.fs.RawLocalFileSystem")
             .set("spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version", "2"));
+        FileSystem.getLocal(spark.hadoopConfiguration()).setWriteChecksum(false);
         new SparkRdds(spark).addTo(driver);
         if (!launch.setup().equals("cold")) {
             new SparkFrames(spark).addTo(driver);
