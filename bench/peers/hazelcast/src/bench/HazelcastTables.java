@@ -18,9 +18,6 @@ final class HazelcastTables {
         CREATE OR REPLACE MAPPING %s EXTERNAL NAME "%s" (%s) TYPE IMap
         OPTIONS ('keyFormat'='java', 'keyJavaClass'='%s', 'valueFormat'='java', 'valueJavaClass'='%s')""";
 
-    /** The planner joins a table by a lookup for each row, and anything else through a hash table. */
-    private static final String ALL_CUSTOMERS = "(SELECT __key, max(segment) AS segment FROM customers GROUP BY __key)";
-
     private final HazelcastInstance client;
     private final Map<String, String> spelled = new ConcurrentHashMap<>();
 
@@ -32,13 +29,23 @@ final class HazelcastTables {
         HazelcastTables tables = new HazelcastTables(client);
         driver.chore("stock", "", tables::stock);
         Statements.add(driver, "SQL", (r, arguments) -> tables.run(tables.spell(r), arguments));
-        driver.work("join", "hash join", r -> Driver.rows(tables.run(tables.spell(r).replace("JOIN customers", "JOIN " + ALL_CUSTOMERS))));
+        driver.work("join", "hash join", r -> Driver.rows(tables.run(hashed(tables.spell(r)))));
     }
 
-    /** A mapping cannot give its key another name, so a customer's id is __key. */
+    /**
+     * A mapping cannot give its key another name, so a customer's id is __key. The distributed join is on an
+     * expression, for which anything but a hash join scans the customers once for each sale.
+     */
     private String spell(Request request) {
-        return spelled.computeIfAbsent(request.text("text"),
-            text -> text.contains("sales") ? text.replace("p.id", "p.__key") : text.replaceAll("\\bid\\b", "__key"));
+        return spelled.computeIfAbsent(request.text("text"), text -> {
+            String keyed = text.contains("sales") ? text.replace("p.id", "p.__key") : text.replaceAll("\\bid\\b", "__key");
+            return Boolean.parseBoolean(request.text("distributed")) ? hashed(keyed) : keyed;
+        });
+    }
+
+    /** The planner joins a table row by row, and anything else through a hash table. */
+    private static String hashed(String join) {
+        return join.replace("JOIN customers", "JOIN (SELECT __key, max(segment) AS segment FROM customers GROUP BY __key)");
     }
 
     private List<List<Object>> run(String statement, Object... arguments) {
