@@ -37,7 +37,8 @@ func TestSQLOnOneNode(t *testing.T) {
 
 func TestSQLOnThreeNodes(t *testing.T) {
 	t.Parallel()
-	runSQLReaders(t, startGrid(t, "", "", ""), []readerCase{
+	runSQLReaders(t, startGrid(t, "", "", "--http 127.0.0.1:0"), []readerCase{
+		{"lookups go to the owner", sqlReader.lookUpsGoToTheOwner}, // first, while no node has run a statement
 		{"oracle", sqlReader.agreeWithOracle},
 		{"TPC-H", sqlReader.tpch},
 		{"persons and companies", sqlReader.personsAndCompanies},
@@ -94,6 +95,18 @@ func (r sqlReader) onEachNode(query string, args ...any) (rows []string) {
 	}
 	slices.Sort(rows)
 	return rows
+}
+
+func (r sqlReader) lookUpsGoToTheOwner() {
+	r.script("CREATE TABLE squares (n INT PRIMARY KEY, square INT)", "INSERT INTO squares SELECT range, range * range FROM range(40)")
+	last, owned := r.Nodes[2], 0
+	for n := range 40 {
+		r.want("SELECT square FROM squares WHERE square >= ? AND n = ?", fmt.Sprintf("[%d]", n*n), -1, n)
+		if n > 0 && owner(r.T, r.open("squares"), n) == last.Name { // the first finds out which argument is the key
+			owned++
+		}
+	}
+	awaitMetrics(r.T, last.URL(), r.Token, fmt.Sprint(`sql_statements_total{outcome="succeeded"} `, owned))
 }
 
 func (r sqlReader) personsAndCompanies() {

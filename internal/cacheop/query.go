@@ -3,8 +3,10 @@ package cacheop
 import (
 	"context"
 	"iter"
+	"strconv"
 	"time"
 
+	"github.com/grid/grid/affinity"
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/lex"
@@ -17,6 +19,8 @@ type Query struct {
 	Prefer  string        `json:"prefer,omitempty"`
 	Local   bool          `json:"local,omitempty"`   // read only the partitions that the local node owns
 	Timeout time.Duration `json:"timeout,omitempty"` // until the last row is read; by default limit.QueryTime
+
+	Anchored bool `json:"anchored,omitempty"` // it was sent by its [Anchor]
 
 	Writes bool   `json:"writes,omitempty"` // set by Pages, on each call
 	Cursor Cursor `json:"cursor,omitzero"`  // go on from here,
@@ -39,6 +43,28 @@ type Rows struct {
 
 	// Changed is how many records were written. Only INSERT, UPDATE, DELETE and MERGE have it, on each page.
 	Changed *int64 `json:"changed,omitempty"`
+
+	// Anchor is advice for the next time that the statement is sent.
+	Anchor *Anchor `json:"anchor,omitempty"`
+}
+
+// An Anchor says that a query reads one record, whose affinity key is one of its arguments.
+// That record's owner can answer it without asking another node.
+type Anchor struct {
+	Cache Ref `json:"cache"`
+	Arg   int `json:"arg"`
+}
+
+// Key returns the argument as a key's part, if it can be one.
+func (a Arg) Key() (affinity.Key, bool) {
+	var t codec.Token
+	switch _, err := t.Read(a.Value); {
+	case err == nil && t.Kind == codec.Int:
+		return affinity.Key{strconv.FormatInt(t.Int(), 10)}, true
+	case err == nil && t.Kind == codec.String:
+		return affinity.Key{string(t.Data)}, true
+	}
+	return nil, false
 }
 
 // Pages runs the statement and yields at least one page, or an error as the last thing.

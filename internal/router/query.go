@@ -27,15 +27,19 @@ func (r *Router) query(ctx context.Context, q *cacheop.Query) (reply cacheop.Rep
 		return r.queryOn(ctx, q)
 	}
 	err = r.persist(ctx, func() error {
-		node, err := r.coordinator(q)
-		if err != nil {
-			return err
+		first, node := *q, r.anchorage(q)
+		if first.Anchored = node != nil; node == nil {
+			if node, err = r.coordinator(q); err != nil {
+				return err
+			}
 		}
-		first := *q
 		first.Cursor = cacheop.Cursor{Node: node.ID, ID: rand.Uint64()}
 		reply, err = r.queryOn(ctx, &first)
 		return err
 	})
+	if rows := reply.Rows; rows != nil && rows.Anchor != nil {
+		r.learn(ctx, q.Text, *rows.Anchor)
+	}
 	return reply, err
 }
 

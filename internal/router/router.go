@@ -46,6 +46,7 @@ type Config struct {
 // A Router implements [cacheop.Backend].
 type Router struct {
 	Config
+	anchors anchors
 
 	mu      sync.Mutex
 	lastID  uint64

@@ -26,7 +26,23 @@ func (s *selection) lookUp(ctx context.Context, scan *plan.Scan, partitions []in
 	if !ok {
 		return nil, errNoKeys
 	}
+	if len(keys) == 1 && len(s.tables) == 1 && len(s.plan.Exchanges) == 0 && !s.query.Writes && !s.query.Anchored {
+		s.anchor = anchorOf(&t.Cache, keys[0], s.query.Args)
+	}
 	return s.get(ctx, scan.Table, keys, partitions)
+}
+
+// anchorOf looks for the argument that is a key's affinity key. Chance may mislead it, which only costs time.
+func anchorOf(cache *cacheop.Info, key affinity.Key, args []cacheop.Arg) *cacheop.Anchor {
+	group, err := cache.Group(key)
+	for i := 0; i < len(args) && err == nil && !cache.Replicated; i++ {
+		if part, ok := args[i].Key(); ok {
+			if given, err := cache.Group(part); err == nil && given == group {
+				return &cacheop.Anchor{Cache: cache.Ref(), Arg: i}
+			}
+		}
+	}
+	return nil
 }
 
 // get returns those records of a table that have one of some keys.

@@ -24,6 +24,7 @@ type session struct {
 
 	target   *schema // of a statement that writes
 	changed  *int64
+	anchor   *cacheop.Anchor
 	resolved map[statement.Name]*schema
 	batch    *batch // of a job that reads a stream
 	trace    *trace // of EXPLAIN ANALYZE
@@ -95,5 +96,5 @@ func (s *session) show(columns []column.Column, rows []byte) (err error) {
 			return err
 		}
 	}
-	return s.put(&cacheop.Rows{Columns: columns, Data: rows, Changed: s.changed})
+	return s.put(&cacheop.Rows{Columns: columns, Data: rows, Changed: s.changed, Anchor: s.anchor})
 }
