@@ -2,10 +2,15 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/grid/grid/bench/tasks"
 	"github.com/grid/grid/task"
 )
 
 func main() {
-	task.Set{tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer, tasks.Stay, tasks.Spin, tasks.Lateness, tasks.Steps, tasks.Ascending}.Serve()
+	slices.Concat(task.Set{
+		tasks.Nap, tasks.Echo, tasks.Quantities, tasks.Customer, tasks.Stay, tasks.Spin, tasks.Lateness, tasks.Steps, tasks.Ascending,
+		tasks.Text, tasks.Sales, tasks.Inside,
+	}, tasks.Shapes).Serve()
 }
