@@ -20,7 +20,6 @@ import (
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/natstest"
 	"github.com/grid/grid/internal/protocol"
-	"github.com/grid/grid/internal/seal"
 	"github.com/grid/grid/internal/worker"
 	"github.com/grid/grid/job"
 )
@@ -54,8 +53,7 @@ func startGuarded(t *testing.T) *guarded {
 	t.Cleanup(roster.Close)
 	self := cluster.Member{ID: "w", Node: job.Node{Name: "w", Slots: 3}}
 	t.Cleanup(must[*worker.Worker](t)(worker.Start(worker.Config{
-		Seals: must[*seal.Board](t)(seal.NewBoard()),
-		Self:  self, Home: dir, Bus: b, Roster: roster, Log: slog.Default(), MemoryLimit: 1 << 30, DiskFull: g.diskFull,
+		Self: self, Home: dir, Bus: b, Roster: roster, Log: slog.Default(), MemoryLimit: 1 << 30, DiskFull: g.diskFull,
 	})).Close)
 	t.Cleanup(must[func()](t)(roster.Join(self, func() cluster.Condition { return cluster.Condition{} })))
 	g.dispatcher = must[*dispatch.Dispatcher](t)(dispatch.New(b, roster))

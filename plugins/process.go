@@ -32,7 +32,7 @@ type Config struct {
 	Dir          string
 	User         *syscall.Credential // nil for the node's own; needs Linux
 	Node         job.Node
-	Seals        *seal.Board
+	Seals        *seal.Board // needed only to send previews
 	StartTimeout time.Duration
 	Print        func(line string) // gets standard output and error
 }
@@ -45,7 +45,12 @@ type Process struct {
 }
 
 // Start runs a plugin and shakes hands with it. The caller must call Wait on the process.
-func Start(ctx context.Context, cfg Config) (*Process, error) {
+func Start(ctx context.Context, cfg Config) (_ *Process, err error) {
+	if cfg.Seals == nil {
+		if cfg.Seals, err = seal.NewBoard(); err != nil {
+			return nil, err
+		}
+	}
 	p, err := newProcess(cfg)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package shuffle
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"iter"
 	"maps"
 	"math/rand/v2"
@@ -12,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -108,12 +108,12 @@ func TestJoinAgreesWithTwoMaps(t *testing.T) {
 }
 
 func TestAFailedSpillFailsTheReducer(t *testing.T) {
-	in := Input{Extents: grid(t, 1, 20_000).extents(t, Range{}), TempDir: filepath.Join(t.TempDir(), "missing")}
+	in := Input{Extents: grid(t, 1, 20_000).extents(t, Range{}), TempDir: os.DevNull}
 	for name, err := range map[string]error{
 		"sort": Reduce(t.Context(), in, cmp.Compare[int], drainValues[int]),
 		"join": Join(t.Context(), in, func(key int, left, _ iter.Seq[int]) error { return drainValues(key, left) }),
 	} {
-		if !errors.Is(err, fs.ErrNotExist) {
+		if !errors.Is(err, syscall.ENOTDIR) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
