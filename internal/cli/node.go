@@ -127,7 +127,7 @@ func (g *globals) runNode(ctx context.Context, o *nodeOptions, from origins) (er
 	if !o.Background { // the command that started it may have had these for itself
 		o.NATS = g.external()
 	}
-	if o.ComputeOnly {
+	if meant := !o.Background && from["server"] != variableOf("server"); meant || o.ComputeOnly { // the variable may be for other commands
 		o.Servers = link.SplitServers(g.servers)
 	}
 	if err := o.Validate(); err != nil {

@@ -74,6 +74,7 @@ func TestSettings(t *testing.T) {
 		{"", "# nothing yet\n", "etc/node.yaml: the file is empty"},
 		{"", "name=a", "etc/node.yaml:1: want fields here"},
 		{"GRID_STOP_TIMEOUT=20", "name: a", "GRID_STOP_TIMEOUT: want a duration"},
+		{"", "stop-timeout: -1s", "etc/node.yaml:1: --stop-timeout cannot be negative"},
 		{"GRID_SLOTS=-1", "name: a", "GRID_SLOTS: --slots must be at least 1"},
 	} {
 		t.Run("", func(t *testing.T) {

@@ -60,6 +60,9 @@ func checkNodeFlags(args []string) error {
 	if err := flags.Parse(args); err != nil {
 		return fmt.Errorf("after --: %v", err) // not wrapped, or a --help there would be taken for ours
 	}
+	if flags.NArg() > 0 {
+		return fmt.Errorf("after --: %q is not a flag", flags.Arg(0))
+	}
 	for _, name := range []string{"name", "listen", "http", "cluster", "advertise", "join", "compute-only"} {
 		if flags.Changed(name) {
 			return fmt.Errorf("--%s cannot be given to the nodes of a trial", name)

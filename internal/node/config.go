@@ -90,6 +90,12 @@ func (c *Config) Validate() error {
 		return errors.New("--memory must be at least 1MiB")
 	case c.Retention < time.Second:
 		return errors.New("--retention must be at least 1s")
+	case c.StartTimeout < 0:
+		return errors.New("--start-timeout cannot be negative")
+	case c.StopTimeout < 0:
+		return errors.New("--stop-timeout cannot be negative")
+	case len(c.Servers) > 0 && !c.ComputeOnly:
+		return errors.New("--server is for a node with --compute-only; one that stores data joins a cluster with --cluster and --join")
 	case c.kind() == home.Attached && (c.Cluster != "" || len(c.Join) > 0):
 		return errors.New("--cluster and --join are for a node that stores data; give a compute-only node the others' --listen addresses in --server, and one on existing servers only --nats")
 	case c.ComputeOnly && c.NATS.Given() == (len(c.Servers) > 0):
