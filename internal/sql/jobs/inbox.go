@@ -14,6 +14,9 @@ import (
 // fetchMessages is how many the stream is asked for at a time.
 const fetchMessages = 2000
 
+// leastWeight is that of a small message.
+const leastWeight = batchBytes / batchRows
+
 // An inbox reads up to one batch ahead. So batches are small while a job keeps up, and full when it is behind.
 type inbox struct {
 	room     *semaphore.Weighted
@@ -22,13 +25,13 @@ type inbox struct {
 }
 
 func newInbox() *inbox {
-	return &inbox{room: semaphore.NewWeighted(batchBytes), arrivals: make(chan []connector.Message, batchRows)}
+	return &inbox{room: semaphore.NewWeighted(batchBytes), arrivals: make(chan []connector.Message, batchBytes/leastWeight)}
 }
 
 // weight makes one bound of those on a batch's messages and on its bytes.
 func weight(messages []connector.Message) (total int64) {
 	for i := range messages {
-		total += int64(max(len(messages[i].Row)+len(messages[i].Data), batchBytes/batchRows))
+		total += int64(max(len(messages[i].Row)+len(messages[i].Data), leastWeight))
 	}
 	return min(total, batchBytes)
 }
