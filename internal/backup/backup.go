@@ -18,6 +18,7 @@ import (
 
 	"github.com/grid/grid/internal/ident"
 	"github.com/grid/grid/internal/remote"
+	"github.com/grid/grid/internal/tempfile"
 	"github.com/grid/grid/internal/wait"
 )
 
@@ -111,12 +112,9 @@ func withScratch(use func(*os.File) error) error {
 }
 
 func newScratch() (*os.File, error) {
-	file, err := os.CreateTemp("", "grid-backup-")
+	file, err := tempfile.Unnamed("", "grid-backup-")
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder with room", err)
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
 }

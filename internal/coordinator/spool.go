@@ -3,6 +3,8 @@ package coordinator
 import (
 	"fmt"
 	"os"
+
+	"github.com/grid/grid/internal/tempfile"
 )
 
 // spoolMemory is how many bytes of results a run keeps in memory.
@@ -34,10 +36,7 @@ func (s *spool) append(data []byte) (place, error) {
 
 func (s *spool) spill() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.dir, "results"); err != nil {
-			return err
-		}
-		if err := os.Remove(s.file.Name()); err != nil {
+		if s.file, err = tempfile.Unnamed(s.dir, "results"); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/parquet"
+	"github.com/grid/grid/internal/tempfile"
 )
 
 // isParquet goes by content first, whatever the options say, since such a file makes no sense as text.
@@ -40,13 +41,10 @@ func (s *Source) seekable() (file *os.File, size int64, err error) {
 		size, err = s.file.Seek(0, io.SeekEnd)
 		return s.file, size, err
 	}
-	if file, err = os.CreateTemp("", "grid-input-"); err != nil {
+	if file, err = tempfile.Unnamed("", "grid-input-"); err != nil {
 		return nil, 0, spoolError(err)
 	}
 	s.closers = append(s.closers, file)
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, 0, spoolError(err)
-	}
 	size, err = io.Copy(spoolWriter{file}, s.text.rest())
 	return file, size, err
 }

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/grid/grid/internal/block"
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/tempfile"
 )
 
 // A spool is a temporary file with no name, so that not even a killed process leaves it behind.
@@ -18,12 +18,9 @@ type spool struct {
 }
 
 func newSpool() (*spool, error) {
-	f, err := os.CreateTemp("", "grid-load-")
+	f, err := tempfile.Unnamed("", "grid-load-")
 	if err != nil {
 		return nil, spoolError(err)
-	}
-	if err := os.Remove(f.Name()); err != nil {
-		return nil, errors.Join(err, f.Close())
 	}
 	return &spool{File: f}, nil
 }

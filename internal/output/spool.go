@@ -6,10 +6,10 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"os"
 	"slices"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/tempfile"
 )
 
 const streamBlock = 64 << 10
@@ -26,12 +26,12 @@ func StreamBlocks(w io.Writer, blocks Rows, opts Options) error {
 		opts.prompt = true
 		return Write(w, blocks, opts)
 	}
-	file, err := os.CreateTemp("", "grid-rows")
+	file, err := tempfile.Unnamed("", "grid-rows")
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // temporary
-	if err := errors.Join(os.Remove(file.Name()), spool(file, blocks)); err != nil {
+	if err := spool(file, blocks); err != nil {
 		return err
 	}
 	return Write(w, unspool(file), opts)

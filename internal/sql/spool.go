@@ -7,6 +7,7 @@ import (
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
+	"github.com/grid/grid/internal/tempfile"
 )
 
 const (
@@ -41,10 +42,9 @@ func (sp *spool) add(page []byte, cfg *Config) (err error) {
 		return err
 	}
 	if sp.file == nil {
-		if sp.file, err = os.CreateTemp(cfg.Dir, "rows"); err != nil {
+		if sp.file, err = tempfile.Unnamed(cfg.Dir, "rows"); err != nil {
 			return err
 		}
-		_ = os.Remove(sp.file.Name()) // else it goes when the node starts again
 	}
 	sp.sizes = append(sp.sizes, len(page))
 	_, err = sp.file.Write(page)
