@@ -27,6 +27,14 @@ func encodeInteger[N integer](dst []byte, p unsafe.Pointer, _ scope) ([]byte, er
 	return msgp.AppendUint64(dst, uint64(n)), nil
 }
 
+// AppendInt appends an integer as a codec does, which gives equal ones equal bytes whatever their types.
+func AppendInt(dst []byte, n int64) []byte {
+	if n < 0 {
+		return msgp.AppendInt64(dst, n)
+	}
+	return msgp.AppendUint64(dst, uint64(n))
+}
+
 func decodeInteger[N integer](src []byte, p unsafe.Pointer, s scope) (rest []byte, err error) {
 	if len(src) > 0 && src[0] <= math.MaxInt8 { // it is its own encoding, and fits every N
 		*(*N)(p) = N(src[0])

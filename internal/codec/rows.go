@@ -41,6 +41,17 @@ func eachRow[T any](blocks iter.Seq2[[]byte, error], yield func(T, error) bool) 
 	return nil
 }
 
+// Blocks yields blocks that are in memory, as [Rows] takes them.
+func Blocks(blocks ...[]byte) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for _, block := range blocks {
+			if !yield(block, nil) {
+				return
+			}
+		}
+	}
+}
+
 // Collect returns all of what [Rows] yields, or its error.
 func Collect[T any](rows iter.Seq2[T, error]) (all []T, _ error) {
 	for row, err := range rows {

@@ -206,3 +206,9 @@ func skip(src []byte, count int, depth int32) (rest []byte, err error) {
 	}
 	return src, err
 }
+
+// Cut is [Skip], and also returns the value.
+func Cut(src []byte) (value Raw, rest []byte, err error) {
+	rest, err = Skip(src)
+	return src[:len(src)-len(rest)], rest, err
+}

@@ -80,7 +80,7 @@ func sumIntegers(a, b *codec.Token) (value, error) {
 		if (n < a.Int()) != (b.Int() < 0) {
 			return nil, errOverflow
 		}
-		return appendInt(total, n), nil
+		return codec.AppendInt(total, n), nil
 	}
 	n, carry := bits.Add64(a.Uint(), b.Uint(), 0)
 	negative := func(t *codec.Token) bool { return t.Kind == codec.Int && t.Int() < 0 }

@@ -17,15 +17,7 @@ func null() value { return msgp.AppendNil(nil) }
 
 func absent(v value) bool { return len(v) == 0 || msgp.IsNil(v) }
 
-func integer(n int) value { return appendInt(nil, int64(n)) }
-
-// appendInt chooses the same encoding as package codec, so that equal values have equal bytes.
-func appendInt(dst []byte, n int64) []byte {
-	if n < 0 {
-		return msgp.AppendInt64(dst, n)
-	}
-	return msgp.AppendUint64(dst, uint64(n))
-}
+func integer(n int) value { return codec.AppendInt(nil, int64(n)) }
 
 // check reports why v is not exactly one well-formed value.
 func check(v []byte) error {

@@ -10,6 +10,8 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/tinylib/msgp/msgp"
+
+	"github.com/grid/grid/internal/codec"
 )
 
 // A converter appends a value as msgpack, in the form that package codec would give it.
@@ -83,11 +85,7 @@ func signed(v pq.Value) int64 {
 }
 
 func fromSigned(dst []byte, v pq.Value) ([]byte, error) {
-	n := signed(v)
-	if n < 0 {
-		return msgp.AppendInt64(dst, n), nil
-	}
-	return msgp.AppendUint64(dst, uint64(n)), nil
+	return codec.AppendInt(dst, signed(v)), nil
 }
 
 func fromUnsigned(dst []byte, v pq.Value) ([]byte, error) {

@@ -40,7 +40,7 @@ func (d *desk) replay(ctx context.Context, v *plugins.Visitor, c choice) (Result
 		return rows(read[protocol.Part](ctx, d, v, protocol.StepTransform, c))
 	}
 	value, err := run[codec.Raw](ctx, d, v, protocol.StepJob, c, d.recipe.Jobs[c.index])
-	return Result{Single: true, Rows: func(yield func([]byte, error) bool) { yield(value, nil) }}, err
+	return Result{Single: true, Rows: codec.Blocks(value)}, err
 }
 
 func rows(part protocol.Part, err error) (Result, error) {

@@ -10,19 +10,10 @@ import (
 	"github.com/tinylib/msgp/msgp"
 
 	"github.com/grid/grid/internal/codec"
-	"github.com/grid/grid/internal/sql/column"
 	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/sql/object"
 	"github.com/grid/grid/internal/sql/plan"
 )
-
-func columnsOf(fields []object.Field) []column.Column {
-	columns := make([]column.Column, len(fields))
-	for i, field := range fields {
-		columns[i] = field.Column
-	}
-	return columns
-}
 
 // open returns a mapping's table, which must be closed.
 func (s *session) open(ctx context.Context, m *object.Mapping) (connector.Table, error) {

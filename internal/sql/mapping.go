@@ -33,7 +33,7 @@ func (s *session) createMapping(ctx context.Context, st *statement.CreateMapping
 		if !ok {
 			return object.Missing(object.KindConnection, m.Connection)
 		}
-		m.Connection, m.Type = c.Name, map[string]string{object.Postgres: object.Postgres, object.NATS: object.Stream}[c.Type]
+		m.Connection, m.Type = c.Name, c.MappingType()
 	}
 	if m.Type == object.Cache {
 		err = s.mapCache(ctx, &m)

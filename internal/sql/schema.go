@@ -43,7 +43,7 @@ func mappedSchema(m *object.Mapping, cache *catalog.Cache) (*schema, error) {
 
 // foreignSchema needs no fingerprint, since a plan is for one version of the catalog.
 func foreignSchema(m *object.Mapping) *schema {
-	return &schema{Schema: table.Foreign(m.Name, columnsOf(m.Columns)), foreign: m}
+	return &schema{Schema: table.Foreign(m.Name, object.Columns(m.Columns)), foreign: m}
 }
 
 // with returns the schema that also fits some records which are yet to be written.

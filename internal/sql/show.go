@@ -84,7 +84,7 @@ func (s *session) report(ctx context.Context, st *statement.Show) (report, error
 	case "VIEWS":
 		return reportOf(s.objects.Views, func(v object.View) []any { return []any{v.Name, v.Query} }, name, text("query")), nil
 	case "TYPES":
-		return reportOf(s.objects.Types, func(t object.Type) []any { return []any{t.Name, column.Declare(columnsOf(t.Fields))} }, name, text("fields")), nil
+		return reportOf(s.objects.Types, func(t object.Type) []any { return []any{t.Name, column.Declare(object.Columns(t.Fields))} }, name, text("fields")), nil
 	case "DATA CONNECTIONS":
 		return reportOf(s.objects.Connections, func(c object.Connection) []any { return []any{c.Name, c.Type, c.Shared} }, name, text("type"), flag("shared")), nil
 	case "JOBS":

@@ -101,6 +101,9 @@ func Declare(columns []Column) string {
 // Quote returns a name as an identifier.
 func Quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
+// Literal returns text as a string constant.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // Holds reports whether the type, or one within it, is of a kind.
 func (t Type) Holds(kind Kind) bool {
 	return t.Kind == kind || (t.Elem != nil && t.Elem.Holds(kind)) ||

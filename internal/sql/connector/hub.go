@@ -63,7 +63,7 @@ func (h *Hub) Open(ctx context.Context, m *object.Mapping, c *object.Connection)
 	if c == nil {
 		return h.openLocal(ctx, m)
 	}
-	if m.Type != mappingTypes[c.Type] {
+	if m.Type != c.MappingType() {
 		return nil, blame(c, fmt.Errorf("it is of type %s, and cannot serve a mapping of type %s", c.Type, m.Type))
 	}
 	s, release, err := h.borrow(c)

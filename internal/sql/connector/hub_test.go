@@ -55,7 +55,7 @@ func TestUnreachableServersAreOutages(t *testing.T) {
 	closed, err := testbed.FreeAddresses(1)
 	check(t, err)
 	h := newHub(t, Config{})
-	for kind, over := range mappingTypes {
+	for kind, over := range map[string]string{object.Postgres: object.Postgres, object.NATS: object.Stream} {
 		c := connection(kind, options{"url": kind + "://u:s3cret@" + closed[0]})
 		_, listing := h.Resources(deadline(t), c)
 		table := open(t, h, mapping(over, "t", nil, "n BIGINT"), c)

@@ -21,9 +21,6 @@ type lease func()
 
 func (release lease) Close() { release() }
 
-// mappingTypes has the type of mapping that each type of connection serves.
-var mappingTypes = map[string]string{object.Postgres: object.Postgres, object.NATS: object.Stream}
-
 // prepare returns a connection's server, which connects when it is first used.
 func prepare(c *object.Connection, config Config) (server, error) {
 	switch c.Type {

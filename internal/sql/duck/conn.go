@@ -3,7 +3,6 @@ package duck
 import (
 	"context"
 	"errors"
-	"iter"
 	"time"
 
 	capi "github.com/duckdb/duckdb-go-bindings"
@@ -113,7 +112,7 @@ func (c *Conn) watch(ctx context.Context) (stop func()) {
 // collect returns the values of a query that has one column.
 func collect[T any](ctx context.Context, c *Conn, sql string, args Args) (values []T, _ error) {
 	err := c.Query(ctx, sql, args, func(_ []column.Column, page []byte) error {
-		for row, err := range codec.Rows[[1]T](onePage(page)) {
+		for row, err := range codec.Rows[[1]T](codec.Blocks(page)) {
 			if err != nil {
 				return err
 			}
@@ -122,8 +121,4 @@ func collect[T any](ctx context.Context, c *Conn, sql string, args Args) (values
 		return nil
 	})
 	return values, err
-}
-
-func onePage(page []byte) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) { yield(page, nil) }
 }

@@ -35,7 +35,7 @@ func TestQueryStreams(t *testing.T) {
 		if len(page) > pageRoom {
 			t.Errorf("a page has %d bytes", len(page))
 		}
-		for row, err := range codec.Rows[[1]int](onePage(page)) {
+		for row, err := range codec.Rows[[1]int](codec.Blocks(page)) {
 			if err != nil || row[0] != next {
 				t.Fatalf("row %d is %v, %v", next, row, err)
 			}
@@ -78,7 +78,7 @@ func TestCancel(t *testing.T) {
 		"while computing": func(ctx context.Context, cancel func()) error {
 			source, release := db.Feed(columnsOf(column.BigInt), 1, func() iter.Seq2[[]byte, error] {
 				cancel()
-				return onePage(fromJSON(t, "[1]"))
+				return codec.Blocks(fromJSON(t, "[1]"))
 			})
 			defer release()
 			return c.Exec(ctx, "SELECT sum(range * c0) "+endless+", "+source, nil)

@@ -62,7 +62,7 @@ func (c *Conn) describeQuery(ctx context.Context, sql string, args Args) ([]colu
 	numbering := renumber(sql)
 	var nulls []string
 	err := c.Query(ctx, prefix+sql, args, func(_ []column.Column, page []byte) error {
-		rows, err := codec.Collect(codec.Rows[[]*string](onePage(page)))
+		rows, err := codec.Collect(codec.Rows[[]*string](codec.Blocks(page)))
 		for _, row := range rows {
 			name, spelling := numbering.columnName(*row[0]), *row[1]
 			nulls = append(nulls, "NULL::"+spelling+" AS "+column.Quote(name))

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"unicode"
 
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
 )
 
@@ -50,6 +51,11 @@ func (db *DB) Feed(columns []column.Column, count int64, pages func() iter.Seq2[
 	}
 	db.feeds.byID.Store(f.id, f)
 	return source, func() { db.feeds.byID.Delete(f.id) }
+}
+
+// Pages returns rows that are in memory as [DB.Feed] takes them.
+func Pages(pages ...[]byte) func() iter.Seq2[[]byte, error] {
+	return func() iter.Seq2[[]byte, error] { return codec.Blocks(pages...) }
 }
 
 func checkColumns(columns []column.Column) error {

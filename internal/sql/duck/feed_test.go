@@ -33,7 +33,7 @@ func columnsOf(kinds ...column.Kind) (columns []column.Column) {
 }
 
 func fixed(page []byte) func() iter.Seq2[[]byte, error] {
-	return func() iter.Seq2[[]byte, error] { return onePage(page) }
+	return func() iter.Seq2[[]byte, error] { return codec.Blocks(page) }
 }
 
 func wantRoundTrip(t rapid.TB, db *DB, c *Conn, columns []column.Column, rows []byte) {
@@ -133,7 +133,7 @@ func drawCell(t *rapid.T, dst []byte, typ column.Type) []byte {
 		return msgp.AppendNil(dst)
 	}
 	if limits, ok := integerRanges[typ.Kind]; ok {
-		return appendInt(dst, rapid.Int64Range(limits[0], limits[1]).Draw(t, "integer"))
+		return codec.AppendInt(dst, rapid.Int64Range(limits[0], limits[1]).Draw(t, "integer"))
 	}
 	if pattern, ok := textPatterns[typ.Kind]; ok {
 		return msgp.AppendString(dst, rapid.StringMatching(pattern).Draw(t, "text"))

@@ -86,12 +86,10 @@ func (l *layout) describeEnum(t capi.LogicalType) {
 	var literals []string
 	for i := range capi.IdxT(capi.EnumDictionarySize(t)) {
 		label := capi.EnumDictionaryValue(t, i)
-		l.labels, literals = append(l.labels, label), append(literals, literal(label))
+		l.labels, literals = append(l.labels, label), append(literals, column.Literal(label))
 	}
 	l.Type = other("ENUM(" + strings.Join(literals, ", ") + ")")
 }
-
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func (l *layout) describeSequence(t capi.LogicalType) error {
 	childType := capi.ListTypeChildType // a map is a list of structs

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tinylib/msgp/msgp"
-
 	"github.com/grid/grid/internal/codec"
 )
 
@@ -36,7 +34,7 @@ func join(high *big.Int, low uint64) *big.Int {
 // appendScaled appends the cell for n with a point before its last scale digits.
 func appendScaled(dst []byte, n int128, scale int) []byte {
 	if scale == 0 && n.fitsInt64() {
-		return appendInt(dst, int64(n.low))
+		return codec.AppendInt(dst, int64(n.low))
 	}
 	var room [hugeDigits + 3]byte
 	digits := n.appendDigits(room[:0])
@@ -48,14 +46,6 @@ func appendScaled(dst []byte, n int128, scale int) []byte {
 		digits = slices.Insert(digits, len(digits)-scale, '.')
 	}
 	return codec.AppendDecimal(dst, digits)
-}
-
-// appendInt gives equal numbers equal cells, whether or not their types are signed.
-func appendInt(dst []byte, n int64) []byte {
-	if n >= 0 {
-		return msgp.AppendUint64(dst, uint64(n))
-	}
-	return msgp.AppendInt64(dst, n)
 }
 
 func appendUHugeInt(dst []byte, n int128) []byte {

@@ -67,7 +67,7 @@ func TestCellsPrintAsDuckDBDoes(t *testing.T) {
 	for _, source := range sources {
 		_, rows, err := query(c, "SELECT v, v::VARCHAR FROM ("+source+") t(v)", nil)
 		must(t, err)
-		for row, err := range codec.Rows[[2]codec.Raw](onePage(rows)) {
+		for row, err := range codec.Rows[[2]codec.Raw](codec.Blocks(rows)) {
 			must(t, err)
 			if got, want := show(t, row[0]), show(t, row[1]); strings.Trim(got, `"`) != strings.Trim(want, `"`) {
 				t.Fatalf("%s: got %s, want %s", source, got, want)

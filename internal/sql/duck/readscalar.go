@@ -9,6 +9,8 @@ import (
 	capi "github.com/duckdb/duckdb-go-bindings"
 	"github.com/google/uuid"
 	"github.com/tinylib/msgp/msgp"
+
+	"github.com/grid/grid/internal/codec"
 )
 
 func scalarReader(l layout, data unsafe.Pointer) reader {
@@ -88,7 +90,7 @@ func values[T any](data unsafe.Pointer, cell func([]byte, T) []byte) reader {
 }
 
 func integers[T narrow](data unsafe.Pointer) reader {
-	return func(dst []byte, row int) []byte { return appendInt(dst, int64(*at[T](data, row))) }
+	return func(dst []byte, row int) []byte { return codec.AppendInt(dst, int64(*at[T](data, row))) }
 }
 
 func texts(data unsafe.Pointer, cell func(dst, stored []byte) []byte) reader {

@@ -56,7 +56,7 @@ func (d *draft) add(writes []write) {
 
 // appendWrites appends the records that pages of rows stand for. They may share their memory.
 func (a *attempt) appendWrites(writes []write, pages ...[]byte) ([]write, error) {
-	err := source.EachRow(inTurn(pages), len(a.Columns), func(cells []codec.Raw) error {
+	err := source.EachRow(codec.Blocks(pages...), len(a.Columns), func(cells []codec.Raw) error {
 		address, record, err := a.Cache.Create(a.Columns, cells)
 		if err != nil {
 			return err
@@ -68,16 +68,6 @@ func (a *attempt) appendWrites(writes []write, pages ...[]byte) ([]write, error)
 		return nil
 	})
 	return writes, err
-}
-
-func inTurn(pages [][]byte) source.Pages {
-	return func(yield func([]byte, error) bool) {
-		for _, page := range pages {
-			if !yield(page, nil) {
-				return
-			}
-		}
-	}
 }
 
 // admit adds all of some writes to a draft, or none.

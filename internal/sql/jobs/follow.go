@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/grid/grid/internal/cacheop"
+	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/connector"
 	"github.com/grid/grid/internal/store"
 )
@@ -183,7 +184,7 @@ func (f *follower) toTable(d *draft, pages [][]byte) error {
 	if err := f.update(f.writing, func(*store.SQLJob) {}); err != nil {
 		return err
 	}
-	written, err := f.Table.Write(f.writing, f.Columns, inTurn(pages), f.Overwrite)
+	written, err := f.Table.Write(f.writing, f.Columns, codec.Blocks(pages...), f.Overwrite)
 	if err == nil {
 		d.Rows += written
 	}

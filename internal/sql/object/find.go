@@ -72,9 +72,5 @@ func (c *Catalog) Expand(sqlType string) (expanded string, uses []string) {
 }
 
 func (t Type) structure() column.Type {
-	fields := make([]column.Column, len(t.Fields))
-	for i, f := range t.Fields {
-		fields[i] = f.Column
-	}
-	return column.Type{Kind: column.Struct, Fields: fields}
+	return column.Type{Kind: column.Struct, Fields: Columns(t.Fields)}
 }

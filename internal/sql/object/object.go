@@ -41,6 +41,15 @@ type Field struct {
 	Uses     []string `json:"uses,omitempty"` // the named types that its type was made from
 }
 
+// Columns returns the names and types of fields.
+func Columns(fields []Field) []column.Column {
+	columns := make([]column.Column, len(fields))
+	for i, field := range fields {
+		columns[i] = field.Column
+	}
+	return columns
+}
+
 // A Connection says how to reach another system.
 type Connection struct {
 	Name    string            `json:"name"`

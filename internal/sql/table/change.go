@@ -68,11 +68,11 @@ func (s *Schema) setting(col int, cell codec.Raw) (setting, error) {
 	}
 	stored, err := store(&c.Type, v)
 	if err != nil {
-		return setting{}, fmt.Errorf("cache %s: the column %s cannot hold %s: %w", s.Cache.Name, column.Quote(c.Name), excerpt(cell), err)
+		return setting{}, fmt.Errorf("cache %s: the column %s cannot hold %s: %w", s.Cache.Name, column.Quote(c.Name), Excerpt(cell), err)
 	}
 	back, ok := Fit(c.Type, stored)
 	if !ok {
-		return setting{}, fmt.Errorf("cache %s: %s does not fit the column %s %s", s.Cache.Name, excerpt(cell), column.Quote(c.Name), c.Type)
+		return setting{}, fmt.Errorf("cache %s: %s does not fit the column %s %s", s.Cache.Name, Excerpt(cell), column.Quote(c.Name), c.Type)
 	}
 	if bytes.Equal(stored, null) {
 		stored = nil

@@ -108,7 +108,7 @@ func (s *Schema) partsOf(set setting) (parts []string, err error) {
 		}
 	}
 	if len(parts) != count || len(cells) != count {
-		return nil, fmt.Errorf("cache %s: %s cannot be the key in the column %s %s", s.Cache.Name, excerpt(set.cell.raw), column.Quote(c.Name), c.Type)
+		return nil, fmt.Errorf("cache %s: %s cannot be the key in the column %s %s", s.Cache.Name, Excerpt(set.cell.raw), column.Quote(c.Name), c.Type)
 	}
 	return parts, nil
 }

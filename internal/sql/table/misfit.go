@@ -52,19 +52,19 @@ func (src *source) explain(f flaw, record []byte) string {
 	name, field := column.Quote(src.Name), column.Quote(src.Source())
 	switch f {
 	case notMap:
-		return fmt.Sprintf("the record is %s, which has no field for the column %s %s", excerpt(record), name, src.Type)
+		return fmt.Sprintf("the record is %s, which has no field for the column %s %s", Excerpt(record), name, src.Type)
 	case missing:
 		return fmt.Sprintf("the field %s is missing or null, but its column is %s NOT NULL", field, src.Type)
 	case ambiguous:
-		return fmt.Sprintf("more than one field is named %s, ignoring case, in %s", field, excerpt(record))
+		return fmt.Sprintf("more than one field is named %s, ignoring case, in %s", field, Excerpt(record))
 	case disagrees:
-		return fmt.Sprintf("the field %s is %s, which is not the %s that the key has", field, excerpt(src.field.raw), src.Type)
+		return fmt.Sprintf("the field %s is %s, which is not the %s that the key has", field, Excerpt(src.field.raw), src.Type)
 	case badKey:
 		return fmt.Sprintf("the key is not how the column %s %s writes any value", name, src.Type)
 	case badValue:
-		return fmt.Sprintf("the record is %s, which does not fit the column %s %s", excerpt(record), name, src.Type)
+		return fmt.Sprintf("the record is %s, which does not fit the column %s %s", Excerpt(record), name, src.Type)
 	}
-	return fmt.Sprintf("the field %s is %s, which does not fit %s", field, excerpt(src.field.raw), src.Type)
+	return fmt.Sprintf("the field %s is %s, which does not fit %s", field, Excerpt(src.field.raw), src.Type)
 }
 
 // Covers reports whether an inferred schema has a fitting column for a record's key and each of

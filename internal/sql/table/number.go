@@ -6,8 +6,6 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/tinylib/msgp/msgp"
-
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
 )
@@ -42,15 +40,7 @@ func wholeRange(kind column.Kind) (least, most int64) {
 
 func appendInt(dst []byte, kind column.Kind, n int64) (out []byte, ok bool) {
 	least, most := wholeRange(kind)
-	return appendInt64(dst, n), least <= n && n <= most
-}
-
-// appendInt64 chooses among the encodings of n as package codec does.
-func appendInt64(dst []byte, n int64) []byte {
-	if n < 0 {
-		return msgp.AppendInt64(dst, n)
-	}
-	return msgp.AppendUint64(dst, uint64(n))
+	return codec.AppendInt(dst, n), least <= n && n <= most
 }
 
 func appendWhole(dst []byte, kind column.Kind, v *value) (out []byte, ok bool) {

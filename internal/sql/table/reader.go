@@ -151,11 +151,11 @@ func (r *Reader) appendCell(dst []byte, src *source, partition int, record *cach
 		}
 		return dst, badValue.unless(ok)
 	case generationRole:
-		return appendInt64(dst, int64(record.Generation)), sound
+		return codec.AppendInt(dst, int64(record.Generation)), sound
 	case expiresRole:
-		return appendInt64(dst, record.Expires), sound
+		return codec.AppendInt(dst, record.Expires), sound
 	case partitionRole:
-		return appendInt64(dst, int64(partition)), sound
+		return codec.AppendInt(dst, int64(partition)), sound
 	case entryRole:
 		return msgp.AppendString(dst, record.Key), sound
 	}

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/tinylib/msgp/msgp"
@@ -9,8 +8,6 @@ import (
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
 )
-
-var errRows = errors.New("the rows are damaged, or do not have a cell for each column")
 
 // Show appends rows as users get them: a JSON cell, at any depth, becomes the value that it stands
 // for. What only DuckDB takes for JSON, such as NaN, stays text.
@@ -23,7 +20,7 @@ func Show(dst, rows []byte, columns []column.Column) ([]byte, error) {
 		var row value
 		var ok bool
 		if rows, ok = row.read(rows); !ok || row.Kind != codec.List || row.Len() != len(columns) {
-			return dst, errRows
+			return dst, column.ErrRows
 		}
 		out = msgp.AppendArrayHeader(out, uint32(len(columns)))
 		for i, cell := range row.elements() {

@@ -40,7 +40,7 @@ func (s *Schema) Update(record codec.Raw, columns []int, cells []codec.Raw) (cod
 func (s *Schema) overlay(record codec.Raw, settings []setting) (codec.Raw, error) {
 	old, ok := parse(record)
 	if !ok || old.Kind != codec.Map {
-		return nil, fmt.Errorf("cache %s: the record is %s, which has no fields to set; set %s", s.Cache.Name, excerpt(record), Val)
+		return nil, fmt.Errorf("cache %s: the record is %s, which has no fields to set; set %s", s.Cache.Name, Excerpt(record), Val)
 	}
 	fields := fieldList{body: make([]byte, 0, len(record))}
 	done := make([]bool, len(settings))

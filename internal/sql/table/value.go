@@ -68,8 +68,8 @@ func (v *value) entries() iter.Seq2[value, value] {
 	}
 }
 
-// excerpt returns the beginning of an encoded value, for a message.
-func excerpt(src []byte) string {
+// Excerpt returns the beginning of an encoded value, for a message.
+func Excerpt(src []byte) string {
 	text, _, err := codec.AppendJSON(nil, src)
 	if err != nil {
 		return "damaged data"

@@ -2,7 +2,6 @@ package write
 
 import (
 	"bytes"
-	"errors"
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/column"
@@ -57,7 +56,7 @@ func (p *plan) headWidth(first *step) int {
 
 func (d *decoder) decode(rows []byte, each func(write) error) (err error) {
 	for cells := make([]codec.Raw, d.width); len(rows) > 0; {
-		if rows, err = readRow(rows, cells); err != nil {
+		if rows, err = column.CutRow(rows, cells); err != nil {
 			return err
 		}
 		w, err := d.write(cells)
@@ -110,25 +109,6 @@ func (p *plan) inserted(s *step, a *assigner, cells []codec.Raw) (write, error) 
 		w.replace = a.replacement(cells[:s.named])
 	}
 	return w, err
-}
-
-var errDamaged = errors.New("the rows to write are damaged")
-
-// readRow fills cells from the first of some rows, and returns the others.
-func readRow(rows []byte, cells []codec.Raw) ([]byte, error) {
-	var header codec.Token
-	rows, err := header.Read(rows)
-	if err != nil || header.Kind != codec.List || header.Len() != len(cells) {
-		return nil, errDamaged
-	}
-	for i := range cells {
-		rest, err := codec.Skip(rows)
-		if err != nil {
-			return nil, errDamaged
-		}
-		cells[i], rows = rows[:len(rows)-len(rest)], rest
-	}
-	return rows, nil
 }
 
 // tokenOf returns the beginning of a cell. An empty cell is nil, as an empty [codec.Raw] is.

@@ -74,7 +74,7 @@ func appendElements(dst []byte, elem *column.Type, count int, elements []byte) (
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		element, rest, err := source.Cut(elements)
+		element, rest, err := codec.Cut(elements)
 		var text []byte
 		switch elements = rest; {
 		case err != nil:

@@ -123,5 +123,5 @@ func (f filter) show(value string) string {
 	case "bool", "int8", "numeric", "float8":
 		return value
 	}
-	return "'" + strings.ReplaceAll(value, "'", "''") + "'"
+	return column.Literal(value)
 }

@@ -44,7 +44,7 @@ func AppendCell(dst []byte, t *column.Type, value codec.Raw) (out []byte, ok boo
 func appendList(dst []byte, elem *column.Type, count int, elements []byte) (out []byte, ok bool) {
 	dst = msgp.AppendArrayHeader(dst, uint32(count))
 	for range count {
-		element, rest, err := Cut(elements)
+		element, rest, err := codec.Cut(elements)
 		if dst, ok = AppendCell(dst, elem, element); !ok || err != nil {
 			return dst, false
 		}
@@ -91,18 +91,6 @@ func unspell(kind column.Kind, text string) (_ codec.Raw, ok bool) {
 // Misfit returns the error for a value, given as text, that its column cannot hold.
 func Misfit(c *column.Column, text string) error {
 	return fmt.Errorf("column %s: %s does not fit %s", column.Quote(c.Name), text, c.Type)
-}
-
-// excerpt returns the beginning of a value, for a message.
-func excerpt(value codec.Raw) string {
-	text, _, err := codec.AppendJSON(nil, value)
-	if err != nil {
-		return "damaged data"
-	}
-	if short := fmt.Sprintf("%.60s", text); len(short) < len(text) {
-		return short + "…"
-	}
-	return string(text)
 }
 
 // AppendShown appends the value that a cell stands for, which differs where it holds JSON.

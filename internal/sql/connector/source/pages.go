@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/grid/grid/internal/codec"
+	"github.com/grid/grid/internal/sql/column"
 )
 
 const pageSize = 128 << 10
@@ -35,14 +36,12 @@ func Paginate(produce func(emit func(row []byte) error) error) Pages {
 	}
 }
 
-var errRows = errors.New("the rows are damaged, or do not have a cell for each column")
-
 // EachRow calls do with the cells of each row, which are valid during the call.
 func EachRow(rows Pages, width int, do func(cells []codec.Raw) error) error {
 	cells := make([]codec.Raw, width)
 	for page, err := range rows {
 		for err == nil && len(page) > 0 {
-			if page, err = split(page, cells); err == nil {
+			if page, err = column.CutRow(page, cells); err == nil {
 				err = do(cells)
 			}
 		}
@@ -51,21 +50,4 @@ func EachRow(rows Pages, width int, do func(cells []codec.Raw) error) error {
 		}
 	}
 	return nil
-}
-
-func split(page []byte, cells []codec.Raw) (rest []byte, err error) {
-	var row codec.Token
-	if rest, err = row.Read(page); err != nil || row.Kind != codec.List || row.Len() != len(cells) {
-		return nil, errRows
-	}
-	for i := 0; i < len(cells) && err == nil; i++ {
-		cells[i], rest, err = Cut(rest)
-	}
-	return rest, err
-}
-
-// Cut returns the value at the front of src, and what follows it.
-func Cut(src []byte) (value codec.Raw, rest []byte, err error) {
-	rest, err = codec.Skip(src)
-	return src[:len(src)-len(rest)], rest, err
 }

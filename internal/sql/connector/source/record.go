@@ -6,6 +6,7 @@ import (
 
 	"github.com/grid/grid/internal/codec"
 	"github.com/grid/grid/internal/sql/object"
+	"github.com/grid/grid/internal/sql/table"
 )
 
 // A Record is a map whose fields can be made into cells. The zero value has no fields.
@@ -35,7 +36,7 @@ func (r *Record) AppendCell(dst []byte, f *object.Field) ([]byte, error) {
 func AppendField(dst []byte, f *object.Field, value codec.Raw) ([]byte, error) {
 	dst, ok := AppendCell(dst, &f.Type, value)
 	if !ok {
-		return dst, Misfit(&f.Column, excerpt(value))
+		return dst, Misfit(&f.Column, table.Excerpt(value))
 	}
 	return dst, nil
 }
@@ -44,12 +45,12 @@ func appendMembers(members []member, record codec.Raw) ([]member, error) {
 	var head, name codec.Token
 	rest, err := head.Read(record)
 	if err != nil || head.Kind != codec.Map {
-		return members, fmt.Errorf("%s is not an object with named fields", excerpt(record))
+		return members, fmt.Errorf("%s is not an object with named fields", table.Excerpt(record))
 	}
 	for range head.Len() {
 		var key, value codec.Raw
-		if key, rest, err = Cut(rest); err == nil {
-			value, rest, err = Cut(rest)
+		if key, rest, err = codec.Cut(rest); err == nil {
+			value, rest, err = codec.Cut(rest)
 		}
 		if err != nil {
 			return members, err
