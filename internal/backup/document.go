@@ -60,7 +60,7 @@ func kindOf[T any](list func(*store.Store, context.Context) ([]T, error), put fu
 	}
 }
 
-// listDocuments leaves out a kind of which there are none, so that older releases can read the backup.
+// listDocuments leaves out a kind of which there are none.
 func listDocuments(ctx context.Context, s *store.Store, kinds map[string]kind) (documents, error) {
 	docs := documents{}
 	for noun, kind := range kinds {

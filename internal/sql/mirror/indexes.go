@@ -135,19 +135,19 @@ func (s *search) apply(x *index, d *view.Delta) error {
 	}
 	reader, kind := s.schema.Reader([]int{s.column}), s.schema.Columns[s.column].Type.Kind
 	var row []byte
-	rankOf := func(record *cacheop.State) (r Rank, ranked, fits bool) {
+	rankRecord := func(record *cacheop.State) (r Rank, ranked, fits bool) {
 		var misfits []table.Misfit
 		row, misfits = reader.Append(row[:0], 0, record)
-		r, ranked = RankOf(kind, row[1:]) // past the header of the array
+		r, ranked = rankOf(kind, row[1:]) // past the header of the array
 		return r, ranked, len(misfits) == 0 && (ranked || isNull(row[1:]))
 	}
 	for record := new(cacheop.State); d.Gone.Next(record); {
-		r, _, _ := rankOf(record)
+		r, _, _ := rankRecord(record)
 		x.entries.Delete(entry{r, record.Key})
 		delete(x.misfits, record.Key)
 	}
 	err := d.EachAdded(func(record *cacheop.State) error {
-		if r, ranked, fits := rankOf(record); !fits {
+		if r, ranked, fits := rankRecord(record); !fits {
 			x.misfits[strings.Clone(record.Key)] = true
 		} else if ranked {
 			x.entries.Set(entry{r, strings.Clone(record.Key)})

@@ -35,8 +35,8 @@ func Indexable(kind column.Kind) bool {
 	return (kind.Numeric() && kind != column.Float) || slices.Contains(others, kind)
 }
 
-// RankOf returns the rank of a cell, or of a value that SQL would compare with one, if it is sure of it.
-func RankOf(kind column.Kind, value []byte) (Rank, bool) {
+// rankOf returns the rank of a cell, or of a value that SQL would compare with one, if it is sure of it.
+func rankOf(kind column.Kind, value []byte) (Rank, bool) {
 	var t codec.Token
 	if _, err := t.Read(value); err != nil {
 		return Rank{}, false
@@ -86,7 +86,7 @@ func Ranges(kind column.Kind, col int, conditions []plan.Condition, args map[str
 func ranksOf(kind column.Kind, values []plan.Value, args map[string]codec.Raw) (ranks []Rank, ok bool) {
 	ranks = make([]Rank, len(values))
 	for i, value := range values {
-		if ranks[i], ok = RankOf(kind, value.Of(args)); !ok {
+		if ranks[i], ok = rankOf(kind, value.Of(args)); !ok {
 			return nil, false
 		}
 	}

@@ -151,6 +151,15 @@ func (s *Schema) Find(name string) (index int, ok bool) {
 	return -1, false
 }
 
+// Pick returns the names and types of some columns.
+func (s *Schema) Pick(columns []int) []column.Column {
+	picked := make([]column.Column, len(columns))
+	for i, at := range columns {
+		picked[i] = s.Columns[at].Column.Column
+	}
+	return picked
+}
+
 // Parts returns how many the key has.
 func (s *Schema) Parts() int { return max(1, len(s.Cache.Key)) }
 
