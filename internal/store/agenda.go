@@ -24,9 +24,6 @@ const (
 
 const schedulesAtOnce = 8
 
-// ErrMoved means that a schedule has changed or advanced since it was read.
-var ErrMoved = errConflict
-
 // An Agenda is a schedule with its progress, as they were read.
 type Agenda struct {
 	cron.Schedule
@@ -100,11 +97,4 @@ func (s *Store) readAgenda(ctx context.Context, key string, read reader) (a Agen
 			return Agenda{}, err
 		}
 	}
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	return err
 }

@@ -66,9 +66,6 @@ type FlowStep struct {
 	Answered bool       `json:"answered,omitempty"`
 }
 
-// Unreachable reports whether an error came of waiting in vain for the store.
-func Unreachable(err error) bool { return transient(err) }
-
 // CreateRun records a new run, or returns [ErrFenced] if it exists.
 func (s *Store) CreateRun(ctx context.Context, spec *protocol.Spec, run job.Run, holder string) (*Claim, error) {
 	c := &Claim{store: s, id: spec.ID, holder: holder}
@@ -114,10 +111,7 @@ func (c *Claim) SaveCheckpoints(ctx context.Context, byJob map[int][]byte) error
 // Checkpoints returns those that were saved last, if any.
 func (c *Claim) Checkpoints(ctx context.Context) (map[int][]byte, error) {
 	byJob, _, err := get[map[int][]byte](ctx, c.store, journalPrefix+c.id+checkpointsSuffix)
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return byJob, err
+	return byJob, ignoreMissing(err)
 }
 
 // Confirm returns [ErrFenced] if the claim has been lost. It goes before a change that cannot be

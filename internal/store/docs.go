@@ -30,6 +30,9 @@ type guard struct {
 
 var errConflict = errors.New("the entry has changed")
 
+// ErrMoved means that a schedule or a SQL job has changed since it was read, or that its name is taken.
+var ErrMoved = errConflict
+
 // put writes a document. If it is large, it goes into a blob of the owner.
 func put[T any](ctx context.Context, s *Store, key string, doc T, owner string, g *guard) (revision uint64, err error) {
 	data, err := codec.Marshal(doc)
@@ -159,4 +162,11 @@ func getAll[T any](ctx context.Context, s *Store, prefix string) ([]T, error) {
 // remove purges keys. Nothing follows the bucket, so no tombstone is needed.
 func (s *Store) remove(ctx context.Context, pattern string) error {
 	return s.purge(ctx, docStream, docPrefix+pattern)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
 }

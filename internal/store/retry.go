@@ -38,7 +38,7 @@ func retryFrom(ctx context.Context, timeout time.Duration, op func(context.Conte
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return context.Cause(ctx)
-		case err == nil || !transient(err):
+		case err == nil || !Unreachable(err):
 			return err
 		case time.Since(began) > patience:
 			return fmt.Errorf("the store did not answer for %v; are most nodes up, with disk space? (%w)", patience, err)
@@ -49,7 +49,8 @@ func retryFrom(ctx context.Context, timeout time.Duration, op func(context.Conte
 	}
 }
 
-func transient(err error) bool {
+// Unreachable reports whether an error came of waiting in vain for the store.
+func Unreachable(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return api.Code == 503 && api.ErrorCode != errCodeNoResources || api.Code == 429 ||
 			api.ErrorCode == errCodeOffline || api.ErrorCode == errCodeWriteInFlight

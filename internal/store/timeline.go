@@ -24,10 +24,7 @@ func (c *Claim) SaveTimeline(ctx context.Context, t protocol.Timeline) error {
 // SavedTimeline returns what was saved last for an untidied run, which may be nothing.
 func (s *Store) SavedTimeline(ctx context.Context, id string) (protocol.Timeline, error) {
 	t, err := glance[protocol.Timeline](ctx, s, journalPrefix+id+timelineSuffix)
-	if errors.Is(err, ErrNotFound) {
-		err = nil
-	}
-	return t, err
+	return t, ignoreMissing(err)
 }
 
 // AttachTimeline readies the final timeline, before Finish. Call keep after it, when nobody waits any more.
