@@ -37,6 +37,10 @@ type Catalog struct {
 	// Told means that this process is a node, which hears of every change.
 	Told bool
 
+	// BeforeChange is called before anybody can see that a remembered cache has other content, or is forgotten.
+	// It must not use the catalog.
+	BeforeChange func()
+
 	store  *store.Store
 	bus    *bus.Bus
 	roster *cluster.Roster
@@ -52,7 +56,7 @@ type Catalog struct {
 
 // New returns a catalog that listens until the bus is closed.
 func New(s *store.Store, b *bus.Bus, roster *cluster.Roster) (*Catalog, error) {
-	c := &Catalog{store: s, bus: b, roster: roster, caches: map[string]*Cache{}, owners: map[string]owners{}}
+	c := &Catalog{BeforeChange: func() {}, store: s, bus: b, roster: roster, caches: map[string]*Cache{}, owners: map[string]owners{}}
 	c.ForgetObjects()
 	return c, moved.Listen(b, bus.All, c.Learn)
 }
@@ -131,6 +135,9 @@ func (c *Catalog) Read(ctx context.Context, ref cacheop.Ref) (_ *Cache, err erro
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.forgotten == forgotten {
+		if last := c.caches[ref.Name]; last != nil && last.Content != cache.Content {
+			c.BeforeChange()
+		}
 		c.caches[ref.Name] = cache
 	}
 	return cache, nil
@@ -140,6 +147,7 @@ func (c *Catalog) Read(ctx context.Context, ref cacheop.Ref) (_ *Cache, err erro
 func (c *Catalog) Forget(name string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.BeforeChange()
 	delete(c.caches, name)
 	c.forgotten++
 }

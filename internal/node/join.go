@@ -116,7 +116,7 @@ func (n *node) serveCaches(ctx context.Context) (_ *router.Router, err error) {
 	if n.ComputeOnly {
 		return router.New(routes)
 	}
-	n.catalog.Told = true
+	n.catalog.Told, n.catalog.BeforeChange = true, n.seals.BreakAll
 	n.partitions, err = partition.New(partition.Config{
 		Self: n.self, Dir: n.Home.Views(), Bus: n.bus, Roster: n.roster, Store: n.store, Catalog: n.catalog, Seals: n.seals, Log: n.Log,
 	})

@@ -37,12 +37,10 @@ func (s *Service) Preview(at *cacheop.Spot) (preview *cacheop.Preview) {
 	p := s.partition(cache.Space, cache.Bucket(at.Partition))
 	p.viewIfLeased(func() {
 		record, now := p.read(cache.Content, at.Entry), time.Now()
-		if len(record.Value) > maxPreview || s.isRetired(cache.Content) {
-			return
-		}
-		life := min(previewLife, p.leaseLeft(now), cache.RecentUntil().Sub(now))
-		preview = &cacheop.Preview{
-			Value: bytes.Clone(record.Value), Generation: record.Generation, Expires: record.Expires, Seal: p.mu.stamp.Seal(now, life),
+		sealed := p.mu.stamp.Seal(now, min(previewLife, p.leaseLeft(now), cache.RecentUntil().Sub(now)))
+		// A clear or drop that is not seen here breaks the seal.
+		if len(record.Value) <= maxPreview && s.Catalog.Known(at.Cache) == cache && !s.isRetired(cache.Content) {
+			preview = &cacheop.Preview{Value: bytes.Clone(record.Value), Generation: record.Generation, Expires: record.Expires, Seal: sealed}
 		}
 	})
 	return preview

@@ -175,7 +175,9 @@ func (s *Service) retire(ids ...string) {
 		delete(s.throttles, id)
 		return known || id == ""
 	})
-	delete(s.retired, "")
+	if delete(s.retired, ""); len(ids) > 0 {
+		s.Seals.BreakAll()
+	}
 	s.mu.Unlock()
 	for _, p := range s.all() {
 		for _, id := range ids {

@@ -59,6 +59,13 @@ func attach(file *os.File, protection int) (*counters, error) {
 	return (*counters)(unsafe.Pointer(unsafe.SliceData(memory))), err
 }
 
+// BreakAll breaks every seal made so far.
+func (b *Board) BreakAll() {
+	for i := range b.counters {
+		b.counters[i].Add(1)
+	}
+}
+
 // A Stamp makes the seals of one thing that changes.
 type Stamp struct {
 	board *Board

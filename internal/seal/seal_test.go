@@ -39,4 +39,7 @@ func TestSealsBreakInAnotherMapping(t *testing.T) {
 			t.Errorf("a seal %s: holds = %v", name, !c.holds)
 		}
 	}
+	if node.BreakAll(); task.Holds(beside) {
+		t.Error("a seal holds after all were broken")
+	}
 }
