@@ -177,7 +177,7 @@ func (p *partitionTake) readPage(ctx context.Context, a *archive) error {
 	if p.taken[content] == nil {
 		i := slices.IndexFunc(p.caches, func(c cacheop.Info) bool { return c.Content == content })
 		if i < 0 {
-			return errors.New("a node runs an older gridctl, which cannot be backed up")
+			return errors.New("a node sent records of a cache that was not asked for")
 		}
 		p.taken[content] = &share{info: &p.caches[i], part: a.newPart()}
 	}

@@ -1,4 +1,4 @@
-// Package cli is gridctl's commands, one file each.
+// Package cli is gridctl's commands, a file for each or for a few that belong together.
 // Results go to standard output; progress, logs and errors to standard error.
 package cli
 

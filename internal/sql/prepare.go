@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/grid/grid/internal/cacheop"
 	"github.com/grid/grid/internal/limit"
@@ -79,6 +80,8 @@ func bind(parameters []string, args []cacheop.Arg) (duck.Args, error) {
 		if name == "" {
 			position++
 			name = strconv.Itoa(position)
+		} else if i := slices.IndexFunc(parameters, func(p string) bool { return strings.EqualFold(p, name) }); i >= 0 {
+			name = parameters[i]
 		}
 		if bound[name] != nil {
 			return nil, fmt.Errorf("the parameter $%s has two arguments", name)
