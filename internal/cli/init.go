@@ -58,8 +58,10 @@ func shellPath(path string) string {
 	if plainPath.MatchString(path) {
 		return path
 	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return shellQuoted(path)
 }
+
+func shellQuoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func sdkCommand() *cobra.Command {
 	return &cobra.Command{

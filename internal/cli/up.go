@@ -82,7 +82,7 @@ func (g *globals) welcome(cmd *cobra.Command, dir home.Dir, nodes []trial.Node) 
 	}
 	say("\nIn another terminal:\n")
 	if cmd.Flags().Changed("home") || os.Getenv("GRID_HOME") != "" {
-		say("  export GRID_HOME='%s'", strings.ReplaceAll(string(dir), "'", `'\''`))
+		say("  export GRID_HOME=%s", shellQuoted(string(dir)))
 	}
 	if g.servers != "" || g.external().Given() {
 		say("  unset GRID_SERVER GRID_NATS GRID_NATS_CONTEXT")

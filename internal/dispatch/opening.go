@@ -10,7 +10,7 @@ import (
 )
 
 // Most calls are one job, which soon succeeds on the obvious node. Setting up a scheduler would take
-// half of such a call's time in the client, so the session makes the opening move by itself.
+// much of such a call's time in the client, so the session makes the opening move by itself.
 // At any other news, the scheduler is led to make the same move, and takes over.
 
 // firstBatch is the id that a new scheduler gives first.
